@@ -26,7 +26,9 @@ type Options struct {
 	// Sole says that no peer could restore what this member has lost, so that
 	// loss is an error instead of a reason for quarantine.
 	Sole bool
-	Rand *rand.Rand // crypto/rand
+	// Filling is set by the tool that put [UnfinishedFile] there.
+	Filling bool
+	Rand    *rand.Rand // crypto/rand
 	// Both runs two tasks and waits for them. Side by side, they load a snapshot sooner.
 	Both func(first, second func())
 }

@@ -18,6 +18,9 @@ import (
 // OverrideFile, in the data folder, tells a member to start with what it has.
 const OverrideFile = "initialize"
 
+// UnfinishedFile, in the data folder, says that a tool has begun to fill it and not finished.
+const UnfinishedFile = "zkd.unfinished"
+
 // Inspect returns what Open would, but takes no lock and changes nothing.
 func Inspect(o Options) (Recovered, error) { return inspect(o, true) }
 
@@ -48,6 +51,14 @@ type survey struct {
 
 func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	s = &survey{opts: o}
+	names, err := o.FS.List(o.DataDir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if slices.Contains(names, UnfinishedFile) && !o.Filling {
+		return nil, fmt.Errorf("%s is incomplete: the restore, import or backup that was writing it did not finish (it left %s), so run that command again",
+			o.DataDir, UnfinishedFile)
+	}
 	if s.epochs, err = txnlog.ReadEpochs(o.FS, o.DataDir); err != nil {
 		return nil, err
 	}
@@ -65,10 +76,6 @@ func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 		return nil, err
 	}
 	s.Marker = s.log.Marker
-	names, err := o.FS.List(o.DataDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
 	s.Initialized = slices.Contains(names, OverrideFile)
 	if s.blank() {
 		if err := refuseApache(o); err != nil {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,6 +25,8 @@ type Member struct {
 	DataDir, ConfigPath                string
 	// Ulimit confines zkd from its next start, as in "-n 64".
 	Ulimit string
+	// Wrap replaces the command from the next start, to run it under a tracer or from another binary.
+	Wrap func(*exec.Cmd) *exec.Cmd
 
 	ensemble *Ensemble
 	process  *Process // nil unless it should be running
@@ -55,6 +58,9 @@ func (m *Member) Start() {
 	cmd := serveCommand(t, opts, m.ConfigPath)
 	if m.Ulimit != "" {
 		cmd = confine(t, cmd, m.Ulimit)
+	}
+	if m.Wrap != nil {
+		cmd = m.Wrap(cmd)
 	}
 	process := Launch(t, fmt.Sprint(opts.Program, " ", m.ID), cmd)
 	m.process = process
