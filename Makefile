@@ -46,7 +46,7 @@ soak:
 sim:
 	$(GO) run ./tests/sim/cmd/sim -seeds $(SEEDS) -start $(START)
 
-# Plants known faults, and fails unless the simulator catches each.
+# Plants known faults, and fails unless the simulator or a named test catches each.
 mutants:
 	$(GO) run ./tests/mutants
 

@@ -1,73 +1,64 @@
 package main
 
-// A fault is a mistake that a Zab implementation could plausibly make. Most of
-// these have been made.
-type fault struct {
-	name       string
-	invariants string // any one of these must trip
-	edits      []edit
-}
-
-// An edit replaces text that occurs exactly once in a file.
-type edit struct{ file, old, new string }
-
 const (
 	storeLog   = "f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6"
 	storeEpoch = "f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, f.ackNewLeader)"
 )
 
-func faults() []fault {
+// protocolFaults are mistakes that a Zab implementation could plausibly make.
+// Most of these have been made.
+func protocolFaults() []fault {
 	return []fault{
-		{"acknowledge a proposal before its fsync", "I8", []edit{
+		{"acknowledge a proposal before its fsync", breaks{invariants: "I8"}, []edit{
 			{"quorum/follower.go", "f.last > f.acked {", "f.log.end() > f.acked {"},
 			{"quorum/follower.go", "f.acked = f.last\n", "f.acked = f.log.end()\n"},
 			{"quorum/follower.go", "zab.Ack{Last: f.last}", "zab.Ack{Last: f.acked}"},
 		}},
-		{"store the epoch before the log", "I7", []edit{
+		{"store the epoch before the log", breaks{invariants: "I7"}, []edit{
 			{"quorum/sync.go", storeEpoch, "f.queueWrite(Append{Entries: diff, Diff: true}, f.ackNewLeader)"},
 			{"quorum/sync.go", storeLog, "f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, nil)"},
 		}},
-		{"acknowledge NEWLEADER before the epoch is stored", "I8", []edit{
+		{"acknowledge NEWLEADER before the epoch is stored", breaks{invariants: "I8"}, []edit{
 			{"quorum/sync.go", storeLog, "f.queueWrite(Append{Entries: diff, Diff: true}, f.ackNewLeader)"},
 			{"quorum/sync.go", storeEpoch, "f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, nil)"},
 		}},
-		{"apply the diff only at UPTODATE", "I8", []edit{
+		{"apply the diff only at UPTODATE", breaks{invariants: "I8"}, []edit{
 			{"quorum/sync.go", "\tf.applyTentatively()\n", ""},
 		}},
-		{"truncate to the follower's commit point and resend", "I5,I7", []edit{
+		{"truncate to the follower's commit point and resend", breaks{invariants: "I5,I7"}, []edit{
 			{"quorum/sync.go", "Current: f.epochs.Current, Last: f.last}", "Current: f.epochs.Current, Last: f.committed}"},
 			{"quorum/broadcast.go", "if match == last {", "if false {"},
 		}},
-		{"keep the tentative tree when the link drops", "I10", []edit{
+		{"keep the tentative tree when the link drops", breaks{invariants: "I10"}, []edit{
 			{"quorum/node.go", "if n.applied > n.committed {", "if false {"},
 		}},
-		{"count the diff as committed once it is applied", "I9", []edit{
+		{"count the diff as committed once it is applied", breaks{invariants: "I9"}, []edit{
 			{"quorum/sync.go", "\tf.applyTentatively()\n", "\tf.commit(f.sync.To)\n"},
 		}},
-		{"compare logs without their epochs", "I6", []edit{
+		{"compare logs without their epochs", breaks{invariants: "I6"}, []edit{
 			{"quorum/election.go", "cmp.Or(cmp.Compare(p.current, other.current), cmp.Compare(p.last, other.last))", "cmp.Compare(p.last, other.last)"},
 		}},
-		{"skip quarantine on an empty disk", "I14", []edit{
+		{"skip quarantine on an empty disk", breaks{invariants: "I14"}, []edit{
 			{"quorum/quarantine.go", "if l.known && hasHistory(l.notice) {", "if false {"},
 		}},
-		{"answer sync without hearing from a quorum", "I12", []edit{
+		{"answer sync without hearing from a quorum", breaks{invariants: "I12"}, []edit{
 			{"quorum/barrier.go", "if !l.quorumOf(func(f *learner) bool { return f.round >= b.round }) {", "if false {"},
 		}},
-		{"commit a membership without its own quorum", "I9,I11", []edit{
+		{"commit a membership without its own quorum", breaks{invariants: "I9,I11"}, []edit{
 			{"quorum/membership.go", "n.voters = append(n.voters, m.Voters())", "n.voters = [][]ID{m.Voters()}"},
 		}},
-		{"count an observer's acknowledgement", "I9,I11", []edit{
+		{"count an observer's acknowledgement", breaks{invariants: "I9,I11"}, []edit{
 			{"quorum/broadcast.go", "return l.counts(id, func(f *learner) bool { return f.acked >= z })",
 				"for _, o := range l.learners {\nif !l.isVoter(o.id) && o.acked >= z {\nreturn true\n}\n}\n" +
 					"return l.counts(id, func(f *learner) bool { return f.acked >= z })"},
 		}},
-		{"accept a write from a connection that its session has left", "I12", []edit{
+		{"accept a write from a connection that its session has left", breaks{invariants: "I12"}, []edit{
 			{"internal/replica/leading.go", "case lease.Owner != origin:", "case false:"},
 		}},
-		{"ignore the signs of life that followers report", "I13", []edit{
+		{"ignore the signs of life that followers report", breaks{invariants: "I13"}, []edit{
 			{"internal/replica/sessions.go", "_ zab.ID) { r.Renew(n.sessions) }", "from zab.ID) {\nif from == r.leader {\nr.Renew(n.sessions)\n}\n}"},
 		}},
-		{"fire watches after the reply", "watches", []edit{
+		{"fire watches after the reply", breaks{invariants: "watches"}, []edit{
 			{"internal/replica/apply.go", "\t\tr.watches.Fire(", "\t\tdefer r.watches.Fire("},
 		}},
 	}

@@ -16,6 +16,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// overlayVariable names a file for go build's -overlay. tests/mutants sets it,
+// so that a planted fault reaches the binary as well as the test.
+const overlayVariable = "ZKD_TEST_OVERLAY"
+
 var (
 	plainBuild = sync.OnceValues(func() (string, error) { return build(false) })
 	raceBuild  = sync.OnceValues(func() (string, error) { return build(true) })
@@ -60,6 +64,7 @@ func StandIn(t testing.TB) string {
 }
 
 // build puts zkd below bin/, where the next test binary finds it up to date.
+// One built with an overlay goes beside that file, where no other test looks.
 func build(race bool) (string, error) {
 	gomod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
@@ -70,6 +75,10 @@ func build(race bool) (string, error) {
 		return "", err
 	}
 	dir := filepath.Join(root, "bin", "test")
+	overlay := os.Getenv(overlayVariable)
+	if overlay != "" {
+		dir = filepath.Join(filepath.Dir(overlay), "bin")
+	}
 	if race {
 		dir += "-race"
 	}
@@ -85,12 +94,16 @@ func build(race bool) (string, error) {
 		return "", fmt.Errorf("locking %s: %w", dir, err)
 	}
 	path := filepath.Join(dir, "zkd")
-	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-o", path, "./cmd/zkd")
+	cmd := exec.Command("go", "build", fmt.Sprint("-race=", race), "-overlay="+overlay, "-buildvcs=false", "-o", path, "./cmd/zkd")
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building zkd: %w\n%s", err, output)
 	}
-	if err := os.Symlink("../../cmd/zkd/zkServer.sh", filepath.Join(dir, "zkServer.sh")); err != nil && !os.IsExist(err) {
+	standIn, err := filepath.Rel(dir, filepath.Join(root, "cmd", "zkd", "zkServer.sh"))
+	if err != nil {
+		return "", err
+	}
+	if err := os.Symlink(standIn, filepath.Join(dir, "zkServer.sh")); err != nil && !os.IsExist(err) {
 		return "", err
 	}
 	return path, nil
