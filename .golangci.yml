@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [compat, soak]
+  build-tags: [compat, durability, soak]
 
 linters:
   default: standard

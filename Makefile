@@ -8,7 +8,7 @@ START ?= 1
 FUZZTIME ?= 10s
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build dist lint api test compat torture soak sim mutants fuzz bench
+.PHONY: build dist lint api test compat torture soak sim durability mutants fuzz bench
 
 # bin/zkd, and beside it the stand-in for Apache's start script.
 build:
@@ -21,7 +21,7 @@ dist:
 
 lint:
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
-	$(GO) vet -tags compat,soak ./...
+	$(GO) vet -tags compat,durability,soak ./...
 	$(GOLANGCI_LINT) run ./...
 
 # Fails if the exported API differs from its record. RECORD=1 takes in additions.
@@ -45,6 +45,10 @@ soak:
 
 sim:
 	$(GO) run ./tests/sim/cmd/sim -seeds $(SEEDS) -start $(START)
+
+# Real processes under strace: nothing is acknowledged before its sync has returned.
+durability:
+	$(GO) test -tags durability -count=1 ./tests/durability
 
 # Plants known faults, and fails unless the simulator or a named test catches each.
 mutants:
