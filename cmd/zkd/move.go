@@ -47,17 +47,8 @@ func (t *moveTool) toLogDirFlag(cmd *cobra.Command) {
 	folderFlag(cmd, &t.toLogDir, "to-log-dir", "the new member's dataLogDir, if it has one")
 }
 
-// intoMember checks the target first, since reading may take long.
 func (t *moveTool) intoMember(read func() (backup.State, error)) (backup.State, error) {
-	target := store.Options{FS: t.disk, DataDir: t.to, LogDir: t.toLogDir}
-	if err := backup.CheckTarget(target); err != nil {
-		return backup.State{}, err
-	}
-	state, err := read()
-	if err != nil {
-		return state, err
-	}
-	return state, state.Write(target)
+	return backup.Copy(read, backup.Member(store.Options{FS: t.disk, DataDir: t.to, LogDir: t.toLogDir}))
 }
 
 func (t *moveTool) readMember() (backup.State, error) { return backup.Read(t.folders(t.from)) }
@@ -100,11 +91,7 @@ same export: that of the last leader. Sessions that zkd opened cannot resume
 there, and expire.`,
 		Example: "  zkd export --from /var/lib/zkd --to /var/lib/zookeeper",
 	}, "a member's dataDir, or a backup", "Apache's dataDir, which must hold no data", func(*cobra.Command) (backup.State, error) {
-		state, err := t.readMember()
-		if err != nil {
-			return state, err
-		}
-		return state, apache.Write(t.disk, t.to, state)
+		return backup.Copy(t.readMember, apache.Target(t.disk, t.to))
 	})
 	t.logDirFlag(cmd)
 	return cmd

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkd/zkd/internal/backup"
 	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/store"
 )
@@ -71,12 +72,13 @@ func commandGroup(use, short string, commands ...*cobra.Command) *cobra.Command 
 
 var errEmptyFolderName = errors.New("a folder's name is empty")
 
-// folderArgs also refuses "", which an unset shell variable gives and which would mean ".".
+// folderArgs also refuses "", which an unset shell variable gives and which would mean ".",
+// and a folder that a tool has left unfinished.
 func folderArgs(count cobra.PositionalArgs) cobra.PositionalArgs {
 	return cobra.MatchAll(count, func(_ *cobra.Command, args []string) error {
 		if args[0] == "" {
 			return errEmptyFolderName
 		}
-		return nil
+		return backup.RefuseUnfinished(store.Options{DataDir: args[0]})
 	})
 }

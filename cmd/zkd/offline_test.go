@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/inspect"
+	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -203,4 +204,23 @@ func TestProgressLineIsErased(t *testing.T) {
 	_, err := screenWriter{d, &screen}.Write([]byte("result\n"))
 	require.NoError(t, err)
 	require.Equal(t, eraseLine+`reading log.\x1b (3 MiB so far, 2 s)`+eraseLine+"result\n", screen.String())
+}
+
+func TestEveryReaderRefusesAnUnfinishedFolder(t *testing.T) {
+	dir := t.TempDir()
+	whole, marked, out := filepath.Join(dir, "whole"), filepath.Join(dir, "marked"), filepath.Join(dir, "out")
+	for _, to := range []string{whole, marked} {
+		runTool(t, "import", "--from", apacheTestdata, "--to", to)
+	}
+	require.NoError(t, os.WriteFile(filepath.Join(marked, store.UnfinishedFile), nil, 0o600))
+	for _, args := range [][]string{
+		{"log", "dump", marked}, {"log", "verify", marked}, {"log", "diff", whole, marked},
+		{"snapshot", "ls", marked}, {"snapshot", "get", marked, "/app"},
+		{"backup", "--from", marked, "--to", out}, {"restore", "--from", marked, "--to", out},
+		{"export", "--from", marked, "--to", filepath.Join(out, "deeper")},
+	} {
+		_, err := tryTool(t.Context(), args...)
+		require.ErrorContains(t, err, marked+" is incomplete", args)
+		require.NoDirExists(t, out)
+	}
 }

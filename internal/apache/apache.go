@@ -50,6 +50,12 @@ func Read(src Source) (backup.State, error) {
 	if err != nil {
 		return backup.State{}, err
 	}
+	if marked, err := isMarked(src.FS, src.DataDir); err != nil {
+		return backup.State{}, err
+	} else if marked {
+		return backup.State{}, fmt.Errorf("%s is incomplete: the export that was writing it did not finish (it left %s), so run that command again",
+			src.DataDir, markFile)
+	}
 	logs, err := list(src.FS, src.LogDir, "log.")
 	if err != nil {
 		return backup.State{}, err

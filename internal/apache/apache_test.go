@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -173,31 +172,16 @@ func TestDigestCatchesAGapThatZxidsHide(t *testing.T) {
 func TestExportThenImport(t *testing.T) {
 	state, disk := whole(t), vfs.NewMem()
 	state.Accepted, state.Current = 5, 4
-	require.NoError(t, Write(disk, "/out", state))
-	require.ErrorContains(t, Write(disk, "/out", state), "already holds data")
+	read := func() (backup.State, error) { return state, nil }
+	_, err := backup.Copy(read, Target(disk, "/out"))
+	require.NoError(t, err)
+	_, err = backup.Copy(read, Target(disk, "/out"))
+	require.ErrorContains(t, err, "already holds data")
 	again, err := Read(Source{FS: disk.Durable(), DataDir: "/out", LogDir: "/out"})
 	require.NoError(t, err)
 	require.Equal(t, state.Tree.Digest(), again.Tree.Digest())
 	again.Tree = state.Tree
 	require.Equal(t, state, again)
-}
-
-func TestFailedExportLeavesNoFile(t *testing.T) {
-	state := whole(t)
-	for n := 0; ; n++ {
-		disk, left := vfs.NewMem(), n
-		disk.SetHook(func(vfs.Op, string) error {
-			if left--; left == -1 {
-				return syscall.EIO
-			}
-			return nil
-		})
-		if err := Write(disk, "/out", state); left >= 0 {
-			require.NoError(t, err)
-			return
-		}
-		require.Empty(t, disk.Files())
-	}
 }
 
 // The values are those of java.util.Random.

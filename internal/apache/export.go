@@ -10,50 +10,71 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/format"
+	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/wire"
 )
 
-// Write makes dataDir a folder that Apache starts from. Its version-2 must be
-// missing or empty. If it fails, it removes the files that it made.
-func Write(disk vfs.FS, dataDir string, state backup.State) (err error) {
-	disk = vfs.OrOS(disk)
-	dir := withVersion(dataDir)
+// The mark of an unfinished export poses as a log, the one kind of file that stops
+// every Apache server: it reads the newest log that starts at or below its snapshot
+// and fails on the magic, and with a dataLogDir it allows no log in its dataDir.
+const (
+	markFile = "log.0"
+	markText = "This is no log. It keeps ZooKeeper from starting here, because `zkd export` has not finished writing this folder.\n"
+)
+
+// Target returns Apache's dataDir as a target. Its version-2 must hold no data.
+func Target(disk vfs.FS, dataDir string) backup.Target {
+	disk, dir := vfs.OrOS(disk), withVersion(filepath.Clean(dataDir))
+	return backup.Target{
+		Disk: disk, Dirs: []string{dir}, Mark: markFile, MarkText: markText, Writes: isExported,
+		Vet:  func() (bool, error) { return vet(disk, dir) },
+		Fill: func(state backup.State) error { return fill(disk, dir, state) },
+	}
+}
+
+func isExported(name string) bool {
+	return strings.HasPrefix(name, "snapshot.") || name == acceptedFile || name == currentFile
+}
+
+func vet(disk vfs.FS, dir string) (marked bool, err error) {
+	if marked, err = isMarked(disk, dir); err != nil {
+		return false, err
+	}
 	names, err := disk.List(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return false, err
 	}
-	if len(names) > 0 {
-		return fmt.Errorf("%s already holds data (%s): choose an empty folder", dir, names[0])
-	}
-	if err := disk.MkdirAll(dir); err != nil {
-		return err
-	}
-	temp, snapshot := filepath.Join(dir, "export.tmp"), filepath.Join(dir, "snapshot."+strconv.FormatUint(uint64(state.Zxid), 16))
-	acceptedPath, currentPath := filepath.Join(dir, acceptedFile), filepath.Join(dir, currentFile)
-	defer func() {
-		if err != nil {
-			for _, path := range []string{snapshot, temp, acceptedPath, currentPath} {
-				err = errors.Join(err, format.Remove(disk, path))
-			}
+	for _, name := range names {
+		leftover := marked && (name == markFile || isExported(name))
+		if !leftover && name != store.LockFile && name != backup.MarkDraft {
+			return false, backup.Occupied(dir, name)
 		}
-	}()
-	if err := writeSnapshot(disk, temp, state.Tree); err != nil {
+	}
+	return marked, nil
+}
+
+func isMarked(disk vfs.FS, dir string) (bool, error) {
+	text, err := vfs.ReadFile(disk, filepath.Join(dir, markFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return string(text) == markText, err
+}
+
+func fill(disk vfs.FS, dir string, state backup.State) error {
+	if err := writeSnapshot(disk, filepath.Join(dir, "snapshot."+strconv.FormatUint(uint64(state.Zxid), 16)), state.Tree); err != nil {
 		return err
 	}
-	if err := disk.Rename(temp, snapshot); err != nil {
-		return err
-	}
-	// Last, because without them Apache takes both epochs from the snapshot's name.
 	accepted, current := state.Epochs()
-	if err := vfs.WriteFile(disk, acceptedPath, fmt.Append(nil, accepted)); err != nil {
+	if err := vfs.WriteFile(disk, filepath.Join(dir, acceptedFile), fmt.Append(nil, accepted)); err != nil {
 		return err
 	}
-	if err := vfs.WriteFile(disk, currentPath, fmt.Append(nil, current)); err != nil {
+	if err := vfs.WriteFile(disk, filepath.Join(dir, currentFile), fmt.Append(nil, current)); err != nil {
 		return err
 	}
 	return disk.SyncDir(dir)

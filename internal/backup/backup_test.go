@@ -2,9 +2,7 @@ package backup_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -102,39 +100,4 @@ func TestReadRefusesDamageAndEmptiness(t *testing.T) {
 	require.ErrorContains(t, err, "/data/snapshot.")
 	_, err = backup.Read(store.Options{FS: m.disk, DataDir: "/typo"})
 	require.ErrorContains(t, err, "/typo holds no zkd data")
-}
-
-func TestWriteIsWholeOrLeavesNothingToServe(t *testing.T) {
-	m := newMember(t)
-	state, err := backup.Read(m.opts)
-	require.NoError(t, err)
-	require.ErrorContains(t, state.Write(m.opts), "already holds data")
-
-	for n := 0; ; n++ {
-		disk := vfs.NewMem()
-		to := store.Options{FS: disk, DataDir: "/new", LogDir: "/log"}
-		require.NoError(t, disk.MkdirAll("/new"))
-		require.NoError(t, vfs.WriteFile(disk, "/new/myid", nil))
-		reached := onOperation(disk, n, func() error { return syscall.EIO })
-		if err := state.Write(to); !reached() {
-			require.NoError(t, err)
-			disk.PowerCut(nil)
-			r, err := store.Inspect(to)
-			require.NoError(t, err)
-			require.Equal(t, zab.Epochs{Accepted: 3, PromisedTo: zab.Nobody, Current: 2, Standing: zab.Intact}, r.Epochs)
-			require.Empty(t, r.Membership)
-			require.Equal(t, m.tree.Digest(), r.Tree.Digest())
-			return
-		}
-		require.Equal(t, []string{"/new/myid"}, disk.Files())
-
-		to.FS = disk.Process()
-		reached = onOperation(disk, n, func() error { disk.PowerCut(rand.New(rand.NewPCG(1, uint64(n)))); return nil })
-		require.Error(t, state.Write(to))
-		require.True(t, reached())
-		to.FS = disk
-		r, err := store.Inspect(to)
-		require.NoError(t, err)
-		require.True(t, r.Epochs.Standing != zab.Intact || r.Tree.Digest() == m.tree.Digest())
-	}
 }

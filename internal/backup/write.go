@@ -4,42 +4,49 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/txnlog"
 )
 
-// Write makes folders that a member of a new ensemble starts from, on any disk.
-// They may exist and hold other files, but no data. If it fails, it removes
-// what it made. Members that are given the same State hold the same history.
-func (s State) Write(to store.Options) error {
-	made, err := claim(to)
-	if err != nil {
-		return err
+// Member returns the folders of a member of a new ensemble as a target, on any
+// disk. They may exist and hold other files, but no data. Members that are given
+// the same State hold the same history.
+func Member(to store.Options) Target {
+	logDir := filepath.Clean(cmp.Or(to.LogDir, to.DataDir))
+	// Abs fails only without a working folder, and then so does any use of a relative name.
+	absoluteLogDir, _ := filepath.Abs(logDir)
+	t := Target{
+		Disk:     vfs.OrOS(to.FS),
+		Dirs:     []string{filepath.Clean(to.DataDir), logDir},
+		Mark:     store.UnfinishedFile,
+		MarkText: fmt.Sprintf("A zkd restore, import or backup has not finished writing this folder.\nIts log is in %q.\n", absoluteLogDir),
+		Writes:   func(name string) bool { return isData(name) && !strings.Contains(name, ".damaged") },
 	}
-	st, found, err := store.Open(to)
-	if errors.Is(err, vfs.ErrLocked) {
-		return err // whatever is there now is that server's
-	}
-	if err == nil {
-		if found.Last() != 0 {
-			return errors.Join(fmt.Errorf("%s already holds data", to.DataDir), st.Close())
+	t.Vet = t.vetMember
+	to.FS, to.Filling = alreadyLocked{t.Disk}, true
+	t.Fill = func(s State) error {
+		st, _, err := store.Open(to)
+		if err != nil {
+			return err
 		}
-		err = errors.Join(s.fill(st), st.Close())
+		return errors.Join(s.fill(st), st.Close())
 	}
-	if err != nil {
-		return errors.Join(err, made.remove())
-	}
-	return nil
+	return t
 }
 
-// fill stores the epochs last. Killed before that, it leaves folders that are
-// blank or quarantined, and never ones that pass for whole.
+// alreadyLocked lets a store open folders whose locks [Copy] holds.
+type alreadyLocked struct{ vfs.FS }
+
+func (alreadyLocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
 func (s State) fill(st *store.Store) error {
 	if s.Zxid != 0 {
 		if err := st.BeginReceive(s.Zxid, nil); err != nil {
@@ -66,51 +73,57 @@ func (s State) Epochs() (accepted, current uint32) {
 	return max(s.Accepted, current), current
 }
 
-// CheckTarget returns the error that Write would give for folders that hold data.
-func CheckTarget(to store.Options) error {
-	_, err := claim(to)
-	return err
-}
-
-// target is a set of folders that held no data.
-type target struct {
-	disk    vfs.FS
-	dirs    []string
-	existed map[string]bool
-}
-
-func claim(to store.Options) (target, error) {
-	t := target{disk: vfs.OrOS(to.FS), dirs: []string{cmp.Or(to.LogDir, to.DataDir), to.DataDir}, existed: map[string]bool{}}
-	for _, dir := range t.dirs {
-		names, err := t.disk.List(dir)
+func (t Target) vetMember() (marked bool, err error) {
+	text, err := vfs.ReadFile(t.Disk, filepath.Join(t.Dirs[0], t.Mark))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	marked, sameLogDir := err == nil, string(text) == t.MarkText
+	for _, dir := range t.Dirs {
+		names, err := t.Disk.List(dir)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return t, err
+			return false, err
 		}
-		t.existed[dir] = err == nil
 		for _, name := range names {
-			if isData(name) || name == "version-2" {
-				return t, fmt.Errorf("%s already holds data (%s): choose an empty folder", dir, name)
+			leftover := t.Writes(name) && (marked && t.isFirst(dir) || sameLogDir && strings.HasPrefix(name, "log."))
+			if isData(name) && !leftover || name == "version-2" {
+				return false, Occupied(dir, name)
 			}
 		}
+		if err := refuseEntries(t.Disk, dir); err != nil {
+			return false, err
+		}
 	}
-	return t, nil
+	return marked, nil
 }
 
 func isData(name string) bool {
 	return strings.HasPrefix(name, "log.") || strings.HasPrefix(name, "snapshot.") || strings.HasPrefix(name, "epochs.")
 }
 
-func (t target) remove() (err error) {
-	for _, dir := range t.dirs {
-		names, _ := t.disk.List(dir) // it may never have been made
-		for _, name := range names {
-			if isData(name) || name == store.LockFile {
-				err = errors.Join(err, format.Remove(t.disk, filepath.Join(dir, name)))
-			}
-		}
-		if !t.existed[dir] {
-			_ = t.disk.Remove(dir) // it stays if anything else has come to be in it
+// refuseEntries keeps a stale mark from costing a server its log, as when the log
+// folder has since been given to another data folder. A copy logs no entry.
+func refuseEntries(disk vfs.FS, dir string) error {
+	log := txnlog.Options{FS: disk, Dir: dir}
+	segments, err := txnlog.Segments(log)
+	if err != nil {
+		return err
+	}
+	for _, follows := range segments {
+		if _, err := txnlog.Scan(log, follows, func(zab.Entry) error { return Occupied(dir, "a log with entries") }); err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// RefuseUnfinished gives the store's error for a data folder that [Copy] has not
+// finished. It is for readers that go straight to the log or to a snapshot.
+func RefuseUnfinished(o store.Options) error {
+	names, _ := vfs.OrOS(o.FS).List(o.DataDir) // the reader reports a folder that it cannot list
+	if !slices.Contains(names, store.UnfinishedFile) {
+		return nil
+	}
+	_, err := store.InspectLog(o)
 	return err
 }

@@ -12,22 +12,20 @@ func (c *Cluster) restore() error {
 	if c.opts.backup == "" {
 		return nil
 	}
-	var targets []store.Options
+	var targets []backup.Target
 	for _, m := range c.all() {
-		target := store.Options{FS: m.fs(), DataDir: m.dir}
-		if err := backup.CheckTarget(target); err != nil {
+		target := backup.Member(store.Options{FS: m.fs(), DataDir: m.dir})
+		if _, err := target.Vet(); err != nil {
 			return fmt.Errorf("restoring member %d: %w", m.id, err)
 		}
 		targets = append(targets, target)
 	}
-	state, err := backup.Read(store.Options{DataDir: c.opts.backup})
-	if err != nil {
-		return fmt.Errorf("reading the backup: %w", err)
-	}
-	for _, target := range targets {
-		if err := state.Write(target); err != nil {
-			return fmt.Errorf("restoring the backup: %w", err)
+	_, err := backup.Copy(func() (backup.State, error) {
+		state, err := backup.Read(store.Options{DataDir: c.opts.backup})
+		if err != nil {
+			err = fmt.Errorf("reading the backup: %w", err)
 		}
-	}
-	return nil
+		return state, err
+	}, targets...)
+	return err
 }
