@@ -142,7 +142,7 @@ func (c *checker) sync() {
 		c.disk().sync(now.target, now.began)
 	case now.errno == "EINTR":
 		c.seen[interrupted]++
-	default:
+	case now.errno == "EIO":
 		c.disk().file(now.target).failed = true
 	}
 }

@@ -89,10 +89,10 @@ func segmentWith(z, prev zab.Zxid, data []byte) []byte {
 }
 
 const (
-	firstZxid  zab.Zxid = 1<<32 | 1
-	oldSegment          = "/d/log.0000000000000000"
-	newSegment          = "/d/log.0000000100000001"
-	snapshot            = "/d/snapshot.0000000100000001"
+	firstZxid    zab.Zxid = 1<<32 | 1
+	oldSegment            = "/d/log.0000000000000000"
+	newSegment            = "/d/log.0000000100000001"
+	snapshotFile          = "/d/snapshot.0000000100000001"
 )
 
 // soundStory has member 1 lead member 2 through one entry, and then retire its segment.
@@ -129,9 +129,9 @@ func soundStory() story {
 			{"", 1, creating(newSegment)}, {"", 1, writing(newSegment, []byte("header"))},
 			{"sync the header", 1, syncing(newSegment)}, {"name the next", 1, syncing("/d")},
 			{"", 1, writing(oldSegment, append(entry, "seal"...))},
-			{"", 1, creating(snapshot + ".tmp")}, {"", 1, writing(snapshot+".tmp", []byte("tree"))},
-			{"sync the snapshot", 1, syncing(snapshot + ".tmp")},
-			{"", 1, fmt.Sprintf("renameat(AT_FDCWD</>, %q, AT_FDCWD</>, %q) = 0 <0.0>", snapshot+".tmp", snapshot)},
+			{"", 1, creating(snapshotFile + ".tmp")}, {"", 1, writing(snapshotFile+".tmp", []byte("tree"))},
+			{"sync the snapshot", 1, syncing(snapshotFile + ".tmp")},
+			{"", 1, fmt.Sprintf("renameat(AT_FDCWD</>, %q, AT_FDCWD</>, %q) = 0 <0.0>", snapshotFile+".tmp", snapshotFile)},
 			{"name the snapshot", 1, syncing("/d")},
 			{"", 1, fmt.Sprintf("unlinkat(AT_FDCWD</>, %q, 0) = 0 <0.0>", oldSegment)}, {"unname", 1, syncing("/d")},
 			{"", 1, fmt.Sprintf("ftruncate(3<%s>(deleted), 1) = 0 <0.0>", oldSegment)},
@@ -213,6 +213,11 @@ func TestParseTrace(t *testing.T) {
 		{member: 1, name: "ftruncate", began: 5400 * ms, returned: 5400 * ms, target: "/d/log", unlinked: true, number: 12},
 	}, calls)
 
+	for _, killed := range []string{") = ?", ") = ? <unavailable>", " <detached ...>", ") = -1 (errno 18446744073709551598) <0.1>", ") = 157232 <0.1>"} {
+		calls, err := parseTrace(1, `1 5.0 write(9<socket:[3]>, "all", 3`+killed)
+		require.NoError(t, err)
+		require.Equal(t, "all", calls[0].written(), killed)
+	}
 	for _, unreadable := range []string{"strace: no such option", `1 5.0 write(9<socket:[3]>, "cut"..., 99) = 99 <0.1>`, "1 5.0 fsync(3</d>)"} {
 		_, err := parseTrace(1, unreadable)
 		require.Error(t, err, unreadable)

@@ -70,7 +70,7 @@ func parseTrace(member int, trace string) ([]call, error) {
 	var calls []call
 	for _, b := range slices.AppendSeq(whole, maps.Values(unfinished)) {
 		c := call{member: member, began: seconds(b.at)}
-		if err := c.parse(b.text); err != nil {
+		if err := c.parse(strings.TrimSuffix(b.text, " <detached ...>")); err != nil {
 			return nil, fmt.Errorf("%w: %.200q", err, b.text)
 		}
 		calls = append(calls, c)
@@ -89,13 +89,26 @@ func (c *call) parse(text string) error {
 	}
 	c.returned = c.began
 	if end := resultPattern.FindStringSubmatch(text); end != nil {
-		c.ended, c.errno = end[3] != "", end[2]
+		c.errno = end[2]
 		c.result, _ = strconv.Atoi(end[1]) // zero for "?"
+		c.ended = end[3] != "" && c.resultIsPossible()
 		c.returned += seconds(end[3])
 	} else if text != "" {
 		return errors.New("no result")
 	}
 	return nil
+}
+
+// resultIsPossible is for a thread that is killed just as strace looks at it.
+// strace then prints a stale number, perhaps another thread's result.
+func (c call) resultIsPossible() bool {
+	switch {
+	case c.result < 0:
+		return c.errno != ""
+	case c.name == "write" || c.name == "pwrite64":
+		return len(c.strings) == 1 && c.result <= len(c.strings[0])
+	}
+	return c.result == 0 || c.name == "openat"
 }
 
 var argumentPattern = regexp.MustCompile(`^(?:\w+<.*?>(?:\(deleted\))?|[^,)]+)`)
