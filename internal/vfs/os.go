@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Logs and snapshots hold session passwords, so they are not for all to read.
@@ -32,11 +33,15 @@ func (OS) Rename(from, to string) error { return rename(from, to) }
 // Remove implements [FS].
 func (OS) Remove(path string) error { return remove(path) }
 
-// MkdirAll implements [FS].
+// MkdirAll implements [FS]. An empty folder counts as new: a process may have
+// made it, and died before it synced the name.
 func (o OS) MkdirAll(dir string) error {
 	dir = filepath.Clean(dir)
 	parent := filepath.Dir(dir)
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+	entries, err := os.ReadDir(dir)
+	missing := errors.Is(err, fs.ErrNotExist)
+	empty := err == nil && len(entries) == 0
+	if !missing && !empty || parent == dir {
 		return os.MkdirAll(dir, dirMode) // succeeds, or says what is in the way
 	}
 	if err := o.MkdirAll(parent); err != nil {
@@ -45,7 +50,16 @@ func (o OS) MkdirAll(dir string) error {
 	if err := os.MkdirAll(dir, dirMode); err != nil {
 		return err
 	}
-	return o.SyncDir(parent)
+	if err := o.SyncDir(parent); missing || !outOfReach(err) {
+		return err
+	}
+	return nil
+}
+
+// outOfReach reports whether a folder cannot be synced because it is not this
+// user's, or is on a read-only file system. Then zkd made nothing in it.
+func outOfReach(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EINVAL)
 }
 
 // List implements [FS].

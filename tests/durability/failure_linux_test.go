@@ -151,3 +151,24 @@ func TestEIOAtTheFolderOfASnapshot(t *testing.T) {
 	require.NotEmpty(t, filesIn(t, m.DataDir, isSnapshot))
 	e.requireRecovery()
 }
+
+// A log volume may be mounted on a folder of a read-only root, or of another user.
+func TestAnEmptyFolderWhoseParentCannotBeSynced(t *testing.T) {
+	for failure, serves := range map[string]bool{
+		"openat:error=EACCES": true, "fsync:error=EROFS": true, "fsync:error=EINVAL": true, "fsync:error=EIO": false,
+	} {
+		t.Run(failure, func(t *testing.T) {
+			e := newEnsemble(t, 1, true)
+			m := e.members[0]
+			require.NoError(t, os.MkdirAll(m.logDir, 0o700))
+			m.tamper = []string{"--inject=" + failure, "--trace-path=" + filepath.Dir(m.logDir)}
+			if m.Start(); !serves {
+				e.requireStoppedByEIO(m)
+				return
+			}
+			e.WaitServing()
+			e.stop()
+			require.True(t, slices.ContainsFunc(e.calls(m, m.traces...), func(c call) bool { return c.errno != "" }), "nothing failed")
+		})
+	}
+}

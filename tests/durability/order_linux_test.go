@@ -134,6 +134,24 @@ func TestAnInterruptedSyncIsMadeAgain(t *testing.T) {
 	e.check(interrupted, reply)
 }
 
+// The second start finds a folder whose name is only in the cache.
+func TestAStartThatDiedWhileItMadeAFolder(t *testing.T) {
+	e := newEnsemble(t, 1, true)
+	m := e.members[0]
+	m.tamper = []string{"--inject=fsync:error=EINTR"} // its first sync of a folder never ends
+	m.Start()
+	procs.Until(t, "a new folder", func() bool {
+		_, err := os.Stat(filepath.Dir(m.logDir))
+		return err == nil
+	})
+	m.Kill()
+
+	m.tamper = nil
+	e.Start()
+	e.connect(m).write(1, small)
+	e.check(newFolder, reply)
+}
+
 func TestALargeFileIsFreedOnlyOnceItsNameIsGone(t *testing.T) {
 	e := newEnsemble(t, 1, false)
 	leftover := filepath.Join(e.members[0].DataDir, "snapshot.0000000100000001.tmp")
