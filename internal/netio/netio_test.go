@@ -2,11 +2,13 @@ package netio
 
 import (
 	"bytes"
+	"io"
 	"log/slog"
 	"net"
 	"strings"
 	"syscall"
 	"testing"
+	"testing/iotest"
 	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
@@ -27,6 +29,15 @@ func TestBufferFollowsTheTraffic(t *testing.T) {
 	b.Consume(3)
 	require.NoError(t, b.Fill(strings.NewReader("ping")))
 	require.Equal(t, smallest, cap(b.data))
+}
+
+// TLS hands over a peer's last bytes together with the end of the connection.
+func TestBytesComeBeforeTheErrorThatCameWithThem(t *testing.T) {
+	var b Buffer
+	r := iotest.DataErrReader(strings.NewReader("last words"))
+	require.NoError(t, b.Fill(r), "the last bytes are never parsed")
+	require.Equal(t, "last words", string(b.Bytes()))
+	require.ErrorIs(t, b.Fill(r), io.EOF)
 }
 
 type scriptedListener struct {

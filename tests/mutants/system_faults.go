@@ -1,12 +1,104 @@
 package main
 
-// systemFaults lie where the simulator does not reach: in the sockets, the
-// links between members and the real disk.
-func systemFaults() []fault {
+import "slices"
+
+const traced = "tests/durability"
+
+// systemFaults lie where the simulator does not reach.
+func systemFaults() []fault { return slices.Concat(diskFaults(), nodeFaults(), linkFaults()) }
+
+// diskFaults are mistakes in the use of the real disk.
+func diskFaults() []fault {
+	return []fault{
+		{"skip fdatasync",
+			fails{traced, "TestThreeMembers/together", "leaves too soon"},
+			[]edit{{"internal/vfs/sync_linux.go", "unix.Fdatasync(int(f.Fd()))", "error(nil)"}}},
+		{"retry a sync that failed with EIO",
+			fails{traced, "TestEIOAtTheLog/standalone", "acknowledged after its sync failed"},
+			[]edit{{"internal/vfs/sync_linux.go", "unix.EINTR)", "unix.EINTR) && err != unix.EIO"}}},
+		{"take an interrupted sync for done",
+			fails{traced, "TestAnInterruptedSyncIsMadeAgain", "too soon"},
+			[]edit{{"internal/vfs/sync_linux.go", "err == nil", "err == nil || err == unix.EINTR"}}},
+		{"skip the folder's sync",
+			fails{traced, "TestFirstStart/together", "a reply leaves too soon"},
+			[]edit{{"internal/vfs/os_unix.go", "f.Sync(), ", ""}}},
+		{"ignore an error from the folder's sync",
+			fails{traced, "TestEIOAtTheFolderOfANewSegment", "acknowledged after its folder's sync failed"},
+			[]edit{{"internal/vfs/os_unix.go", "return errors.Join(f.Sync(), ", "_ = f.Sync()\nreturn errors.Join("}}},
+		{"leave a new folder's name unsynced",
+			fails{traced, "TestFirstStart/apart", "a reply leaves too soon"},
+			[]edit{{"internal/vfs/os.go", "o.SyncDir(parent)", "error(nil)"}}},
+		{"trust the name of an empty folder",
+			fails{traced, "TestAStartThatDiedWhileItMadeAFolder", "a reply leaves too soon"},
+			[]edit{{"internal/vfs/os.go", "len(entries) == 0", "len(entries) < 0"}}},
+		{"free a removed file while its name could come back",
+			fails{traced, "TestALargeFileIsFreedOnlyOnceItsNameIsGone", "is freed before"},
+			[]edit{{"internal/vfs/remove_linux.go", "err = syncDir(", "_ = ("}}},
+		{"keep the old bytes of a file that is created again",
+			fails{"internal/vfs", "TestCreateEmptiesAFileThatIsThere", "old bytes outlast Create"},
+			[]edit{{"internal/vfs/os.go", "|os.O_TRUNC", ""}}},
+		{"let every user read the log",
+			fails{"internal/vfs", "TestFilesAndFoldersAreClosedToOthers", "the mode of"},
+			[]edit{{"internal/vfs/os.go", "0o640", "0o644"}}},
+		{"leave a snapshot's last sync to bbolt",
+			fails{traced, "TestStandalone/together", "before its bytes are synced"},
+			[]edit{{"snapshot/writer.go", "return errors.Join(w.file.Sync()", "if w.fs.Real() {\nreturn w.closeFile()\n}\nreturn errors.Join(w.file.Sync()"}}},
+		{"panic on a snapshot's unreadable page",
+			fails{traced, "TestAnUnreadablePageOfASnapshotIsAnError", "should not panic"},
+			[]edit{{"snapshot/bolt.go", "recover()", "error(nil)"}}},
+	}
+}
+
+// nodeFaults are mistakes in setting a member up, and in stopping it.
+func nodeFaults() []fault {
+	return []fault{
+		{"drop db.autocreate=false on its way to the member",
+			fails{"server", "TestWithoutAutoCreateFoundingTakesEveryVoter", "whether two of three found"},
+			[]edit{{"server/server.go", "n, err := node.Start(", "c.DisableAutoCreate = false\nn, err := node.Start("}}},
+		{"drop dataLogDir on its way to the member",
+			fails{"server", "TestTheLogLiesInItsOwnFolder", "in the wrong folder"},
+			[]edit{{"server/wiring.go", "c.LogDir,", `"",`}}},
+		{"mark the tail committed at a clean stop",
+			fails{"internal/node", "TestACleanStopLeavesItsTailUncommitted", "not the commit point"},
+			[]edit{{"internal/node/stop.go", "Quorum.Committed", "Quorum.Last"}}},
+		{"publish a half-written snapshot at a stop",
+			fails{"internal/node", "TestAStopDropsAHalfWrittenSnapshot", "is left as a snapshot"},
+			[]edit{{"internal/node/disk.go", "false, ErrStopped", "false, nil"}}},
+		{"freeze at Fail without ending",
+			fails{"internal/node", "TestAFailedReplicaEndsTheMember", "outlives its failure"},
+			[]edit{{"internal/node/effects.go", "n.stopLocked(e.Err, false)", "n.paused = true"}}},
+		{"go on after a snapshot could not be written",
+			fails{"internal/node", "TestAFailedSnapshotEndsTheMember", "goes on with a failing disk"},
+			[]edit{{"internal/node/disk.go", `n.diskFailed(fmt.Errorf("snap`, `_ = (fmt.Errorf("snap`}}},
+		{"overlook a disk error during a clean stop",
+			fails{"internal/node", "TestADiskErrorDuringACleanStopIsReported", "passes for a clean one"},
+			[]edit{{"internal/node/stop.go", "n.graceful && cause != nil", "false"}}},
+	}
+}
+
+// linkFaults are mistakes in the sockets and the links between members.
+func linkFaults() []fault {
 	return []fault{
 		{"announce a new link before the old one's LinkDown",
-			fails{"internal/peer", "TestANewLinkWaitsUntilTheOldOneIsDown", "overlaps the old link"}, []edit{
-				{"internal/peer/mesh.go", "<-old.done", ""},
-			}},
+			fails{"internal/peer", "TestANewLinkWaitsUntilTheOldOneIsDown", "overlaps the old link"},
+			[]edit{{"internal/peer/mesh.go", "<-old.done", ""}}},
+		{"keep what was sent in a link's backlog",
+			fails{"internal/peer", "TestWhatIsSentLeavesTheBacklog", "keeps up is dropped"},
+			[]edit{{"internal/peer/link.go", "l.backlog -= sent", "_ = sent"}}},
+		{"take a stream's failure for its end",
+			fails{"internal/peer", "TestAFailedStreamTakesAllAfterItWithIt", "past a gap"},
+			[]edit{{"internal/peer/frame.go", "errors.Is(err, io.EOF)", "err != nil"}}},
+		{"forget the streams behind a failed write",
+			fails{"internal/peer", "TestAFailedStreamTakesAllAfterItWithIt", "never closed"},
+			[]edit{{"internal/peer/link.go", "closeStreams(batch[i+1:])", ""}}},
+		{"wait for ever for the answer to a hello",
+			fails{"internal/peer", "TestADialThatGetsNoAnswerIsMadeAgain", "never ends"},
+			[]edit{{"internal/peer/dial.go", "WithTimeout(ctx, m.config.Timeout)", "WithCancel(ctx)"}}},
+		{"keep a link whose certificate no longer names its member",
+			fails{"internal/peer", "TestACertificateIsCheckedAgainWhenItsMemberMoves", "still speaks"},
+			[]edit{{"internal/peer/mesh.go", "r.link.fail(wrongCertificate.err())", ""}}},
+		{"drop the bytes that come with a read's error",
+			fails{"internal/netio", "TestBytesComeBeforeTheErrorThatCameWithThem", "never parsed"},
+			[]edit{{"internal/netio/buffer.go", "n > 0", "err == nil"}}},
 	}
 }
