@@ -24,12 +24,16 @@ type Config struct {
 	// Override puts Members in force even then. It is safe only while no
 	// other quorum of the logged membership runs.
 	Override bool
-	// AskEveryVoter makes a blank disk suspect: the member founds an ensemble,
-	// or counts in one, only after hearing from every voter.
+	// AskEveryVoter makes a blank disk suspect: the member founds an ensemble only
+	// after hearing from every voter, and under Dynamic never as the sole one.
 	AskEveryVoter bool
 	// Ensemble is a random number other than zero. It becomes the ensemble's
 	// id if this member is its first leader.
 	Ensemble uint64
+	// Origin is a digest, other than zero, of a history that came from a backup.
+	// An ensemble founded on it has it in its id, and a member whose epochs are
+	// Provisional joins no other.
+	Origin uint32
 
 	HeartbeatTicks int // between heartbeats; default 2
 	SilenceTicks   int // before a silent link or a stuck disk is given up; default 20
@@ -76,4 +80,7 @@ type Stored struct {
 	Membership []byte  // from the snapshot's header
 	Entries    []Entry // all that follow the snapshot
 	Marker     Zxid    // the highest stored commit point
+	// Initialized is an operator's word that the configured members may go on without
+	// those of a logged membership that is not dynamic, and without what only they hold.
+	Initialized bool
 }

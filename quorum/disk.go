@@ -47,6 +47,12 @@ func (n *Node) storeEpochs(change func(*Epochs), then func()) {
 	n.queueWrite(StoreEpochs{Epochs: n.disk.epochs}, then)
 }
 
+// storeCurrent records that the log holds an epoch's whole starting history.
+// Whatever a frayed log had lost is then either back, or was never chosen.
+func (n *Node) storeCurrent(epoch uint32, then func()) {
+	n.storeEpochs(func(e *Epochs) { e.Current, e.Frayed = epoch, false }, then)
+}
+
 // logProposals adds entries to the history and to the next batch for the disk.
 func (n *Node) logProposals(entries []Entry, then func()) error {
 	if err := n.extend(entries); err != nil || len(entries) == 0 {
@@ -109,8 +115,8 @@ func (n *Node) Written() {
 	}
 }
 
-// tickDisk stores the commit point once writes have paused. A batch behind the
-// last one also lets recovery tell rot in it from a torn write.
+// tickDisk stores the commit point once writes have paused. It is also the
+// caller's cue to note where the log ends, so that rot there is not taken for a tear.
 func (n *Node) tickDisk() {
 	d := &n.disk
 	switch {

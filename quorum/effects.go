@@ -76,7 +76,7 @@ type Serve struct {
 	Leader ID
 	Epoch  uint32
 	// Unlogged, if not nil, is the configured membership, which the leader's
-	// application should now log with [Node.ProposeMembership].
+	// application should now log with [Node.ProposeMembership]. See [Node.Unlogged].
 	Unlogged []Member
 }
 

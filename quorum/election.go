@@ -30,11 +30,17 @@ func (n *Node) look() {
 		n.lookWhileBlank()
 		return
 	}
+	if n.cameLate() {
+		epochs := n.epochs
+		epochs.Standing = zab.Amnesic
+		n.changeStanding(epochs, QuarantineEntered)
+		return
+	}
 	if leader := n.leaderToFollow(); leader != Nobody {
 		n.follow(leader)
 		return
 	}
-	if n.vote() == n.cfg.ID && n.isQuorum(n.votesForUs) {
+	if n.vote() == n.cfg.ID && n.canElect(n.votesForUs) {
 		n.lead()
 		return
 	}
@@ -64,7 +70,7 @@ func (n *Node) canFollow(notice zab.Notice) bool {
 	if !notice.Established {
 		return n.canSupport(notice)
 	}
-	return !notice.RefusesYou && (notice.Ensemble != 0 || n.memberships[0].Ensemble == 0)
+	return !notice.RefusesYou && (notice.Ensemble != 0 || n.ensemble() == 0)
 }
 
 func leaderRank(notice zab.Notice) uint64 {
@@ -103,7 +109,7 @@ func (n *Node) isCandidate() bool {
 	if n.abstaining || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
 		return false
 	}
-	return n.isQuorum(func(id ID) bool {
+	return n.canElect(func(id ID) bool {
 		notice, _ := n.noticeOf(id)
 		return id == n.cfg.ID ||
 			n.isIntact(id) && notice.Role == zab.Looking && progressOf(notice).compare(n.progress()) <= 0

@@ -22,6 +22,8 @@ type follower struct {
 	diff     []Entry // held until NEWLEADER, to be one batch
 
 	acknowledged bool // NEWLEADER; no other ack may leave before that one
+	upToDate     bool // UPTODATE has come
+	onProbation  bool // it was quarantined then
 	acked        Zxid
 	chosen       Zxid // the leader's commit point, which may be ahead of our disk
 
@@ -85,7 +87,7 @@ func (f *follower) takeBroadcast(body zab.Body) error {
 	case zab.UpToDate:
 		return f.onUpToDate(m)
 	}
-	if !f.serving {
+	if !f.upToDate {
 		return errUnexpected
 	}
 	switch m := body.(type) {
@@ -94,7 +96,9 @@ func (f *follower) takeBroadcast(body zab.Body) error {
 	case zab.AckBarrier:
 		f.waiting = append(f.waiting, m)
 	case zab.Notes:
-		f.emit(Deliver{From: f.leader, Notes: m.Notes})
+		if f.serving {
+			f.emit(Deliver{From: f.leader, Notes: m.Notes})
+		}
 	default:
 		return errUnexpected
 	}
@@ -115,7 +119,12 @@ func (f *follower) flush() {
 		f.acked = f.last
 		f.tell(zab.Ack{Last: f.last})
 	}
+	if !f.upToDate {
+		return
+	}
+	f.commit(f.chosen)
 	if !f.serving {
+		f.admit()
 		return
 	}
 	f.sendNotes(f.leader, f.attempt, f.notes)
@@ -123,9 +132,7 @@ func (f *follower) flush() {
 		f.tell(zab.Barrier{Token: token})
 	}
 	f.notes, f.barriers = nil, f.barriers[:0]
-	f.commit(f.chosen)
 	f.waiting.release(f.Node)
-	f.leaveQuarantine()
 }
 
 func (f *follower) tick() {

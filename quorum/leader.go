@@ -121,9 +121,9 @@ func (l *leader) discover() bool {
 			return false
 		}
 	}
-	if l.quorumOf(func(f *learner) bool { return f.phase == promised && f.fresh }) {
+	if l.canElect(l.weAnd(func(f *learner) bool { return f.phase == promised && f.fresh })) {
 		l.stage = adopting
-		l.storeEpochs(func(e *Epochs) { e.Current = l.epoch }, func() { l.stage = syncing }) // D2
+		l.storeCurrent(l.epoch, func() { l.stage = syncing }) // D2
 	}
 	return true
 }
@@ -133,13 +133,13 @@ func (l *leader) establish() {
 	l.stage, l.serving, l.chosen = established, true, l.last
 	l.commit(l.chosen)
 	l.report(Report{Event: Established, Peer: Nobody})
-	l.emit(Serve{Leader: l.cfg.ID, Epoch: l.epoch, Unlogged: l.unloggedMembers()})
+	l.emit(Serve{Leader: l.cfg.ID, Epoch: l.epoch, Unlogged: l.Unlogged()})
 }
 
 // reasonToStepDown is L9. It is empty while there is none.
 func (l *leader) reasonToStepDown() string {
 	switch {
-	case !l.isQuorum(l.supports):
+	case !l.isQuorum(l.supports), l.stage <= discovering && !l.canElect(l.supports):
 		return "it lost its quorum"
 	case l.stage < established && l.age > l.cfg.SyncTicks:
 		return "no quorum synced in time"

@@ -46,8 +46,10 @@ func (l *leader) learner(id ID) *learner {
 }
 
 // quorumOf reports whether we and the intact learners that pass a test are a quorum.
-func (l *leader) quorumOf(test func(*learner) bool) bool {
-	return l.isQuorum(func(id ID) bool { return id == l.cfg.ID || l.counts(id, test) })
+func (l *leader) quorumOf(test func(*learner) bool) bool { return l.isQuorum(l.weAnd(test)) }
+
+func (l *leader) weAnd(test func(*learner) bool) func(ID) bool {
+	return func(id ID) bool { return id == l.cfg.ID || l.counts(id, test) }
 }
 
 func (l *leader) counts(id ID, test func(*learner) bool) bool {

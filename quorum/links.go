@@ -120,11 +120,12 @@ func (n *Node) announce() {
 
 func (n *Node) notice() zab.Notice {
 	notice := zab.Notice{
-		Role:     n.role,
-		Leader:   Nobody,
-		Epochs:   n.epochs,
-		Ensemble: n.memberships[0].Ensemble,
-		Version:  n.memberships[0].Version,
+		Role:       n.role,
+		Leader:     Nobody,
+		Epochs:     n.epochs,
+		Ensemble:   n.ensemble(),
+		Version:    n.memberships[0].Version,
+		Configured: n.configured,
 	}
 	if !n.serving { // or every write would be news
 		notice.Last = n.last
@@ -142,8 +143,7 @@ func (n *Node) notice() zab.Notice {
 }
 
 func (n *Node) onNotice(l *link, notice zab.Notice) {
-	ours := n.memberships[0].Ensemble
-	if ours != 0 && notice.Ensemble != 0 && notice.Ensemble != ours {
+	if n.isForeign(notice.Ensemble) {
 		if !l.foreign {
 			n.report(Report{Event: ForeignPeer, Peer: l.id})
 		}
@@ -156,5 +156,8 @@ func (n *Node) onNotice(l *link, notice zab.Notice) {
 	n.settle(notice.Version)
 	if n.follower != nil && n.follower.leader == l.id && notice.Role != zab.Leading {
 		n.leaveRole("the leader stepped down")
+	}
+	if n.leader != nil && n.cameLate() { // at once, before that peer can follow us
+		n.leaveRole("the ensemble was founded without it")
 	}
 }

@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,24 +9,35 @@ import (
 )
 
 // isQuorum is the one definition of a quorum: a majority of the voters, and
-// while a change of membership is undecided, of both the old and the new.
+// while a change of membership is undecided, of both the old and the new. Where
+// the configured voters are not the logged ones, it also meets every quorum of those.
 func (n *Node) isQuorum(has func(ID) bool) bool {
 	for _, voters := range n.voters {
 		if !isMajority(voters, has) {
 			return false
 		}
 	}
+	for _, voters := range n.guards {
+		if !meetsEveryMajority(voters, has) {
+			return false
+		}
+	}
 	return true
 }
 
-func isMajority(voters []ID, has func(ID) bool) bool {
-	count := 0
+func isMajority(voters []ID, has func(ID) bool) bool { return 2*countOf(voters, has) > len(voters) }
+
+func meetsEveryMajority(voters []ID, has func(ID) bool) bool {
+	return 2*countOf(voters, has) >= len(voters)
+}
+
+func countOf(voters []ID, has func(ID) bool) (count int) {
 	for _, id := range voters {
 		if has(id) {
 			count++
 		}
 	}
-	return count > len(voters)/2
+	return count
 }
 
 func (n *Node) everyVoter(has func(ID) bool) bool {
@@ -46,7 +58,7 @@ func (n *Node) isVoter(id ID) bool { return n.anyVoter(func(voter ID) bool { ret
 // refuses reports whether we lead, and must give a server no data.
 func (n *Node) refuses(id ID) bool {
 	return n.cfg.MembersOnly && n.leader != nil && !slices.ContainsFunc(n.memberships, func(m Membership) bool {
-		_, named := n.inForce(m).Find(id)
+		_, named := Membership{Members: n.welcomeUnder(m)}.Find(id)
 		return named
 	})
 }
@@ -79,11 +91,13 @@ func (n *Node) membershipChanged() {
 		deciding = deciding[newest:]
 	}
 	var others []Member
-	n.voters = nil
+	n.voters, n.guards = nil, nil
 	for _, m := range slices.Backward(deciding) {
-		m = n.inForce(m)
-		n.voters = append(n.voters, m.Voters())
-		for _, member := range m.Members {
+		if guard := n.guardOf(m); guard != nil {
+			n.guards = append(n.guards, guard)
+		}
+		n.voters = append(n.voters, n.inForce(m).Voters())
+		for _, member := range n.welcomeUnder(m) {
 			if _, listed := (Membership{Members: others}).Find(member.ID); !listed && member.ID != n.cfg.ID {
 				others = append(others, member)
 			}
@@ -119,16 +133,6 @@ func (n *Node) truncateMemberships(keep Zxid) {
 	}
 }
 
-// unloggedMembers returns the configured members if the log should be told of them.
-func (n *Node) unloggedMembers() []Member {
-	logged := n.memberships[0]
-	same := logged.Ensemble != 0 && logged.Dynamic == n.cfg.Dynamic && slices.Equal(logged.Members, n.cfg.Members)
-	if same || logged.Dynamic && !n.cfg.Override {
-		return nil
-	}
-	return n.cfg.Members
-}
-
 // HasQuorumOf reports whether this member leads, and a majority of the voters
 // among members are in sync with it. If not, a change to them could not commit.
 func (n *Node) HasQuorumOf(members []Member) bool {
@@ -144,13 +148,10 @@ func (n *Node) ProposeMembership(members []Member, payload []byte) {
 	}
 	m := Membership{
 		Version:  zxid,
-		Ensemble: n.memberships[0].Ensemble,
+		Ensemble: cmp.Or(n.ensemble(), n.newEnsembleID()),
 		Members:  sortedByID(members),
 		Dynamic:  n.cfg.Dynamic,
 		Payload:  payload,
-	}
-	if m.Ensemble == 0 {
-		m.Ensemble = n.cfg.Ensemble
 	}
 	n.leader.propose(zxid, zab.KindMembership, m.Encode())
 }

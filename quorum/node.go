@@ -23,8 +23,12 @@ type Node struct {
 	memberships []Membership // the committed one, then any logged since
 	disk        diskQueue
 
-	voters  [][]ID // a quorum is a majority of each
-	settled Zxid   // a membership that a peer knows to be committed
+	voters     [][]ID // a quorum is a majority of each,
+	guards     [][]ID // and leaves out no majority of any of these
+	settled    Zxid   // a membership that a peer knows to be committed
+	waived     Zxid   // memberships up to here guard nothing
+	anchored   Zxid   // the epochs were stored after this membership
+	configured uint64 // the digest of cfg
 
 	role       Role
 	leader     *leader
@@ -32,6 +36,7 @@ type Node struct {
 	serving    bool
 	attempts   uint64
 	abstaining bool
+	caughtUp   bool // it has passed a barrier since it was quarantined
 	stranded   bool // QuorumQuarantined has been reported
 
 	links    []*link       // in order of id
@@ -61,6 +66,7 @@ func New(cfg Config, stored Stored) (*Node, error) {
 		log:         history{base: stored.Snapshot},
 		memberships: []Membership{membership},
 		promises:    map[ID]uint32{},
+		configured:  cfg.digest(),
 	}
 	if err := n.extend(stored.Entries); err != nil {
 		return nil, fmt.Errorf("the stored log: %w", err)
@@ -71,7 +77,12 @@ func New(cfg Config, stored Stored) (*Node, error) {
 	if n.log.base != stored.Snapshot {
 		n.log.entries = slices.Clone(n.log.entries) // lets go of all that the window does not keep
 	}
+	n.anchored = n.memberships[0].Version
+	if stored.Initialized {
+		n.waived = n.newestMembership().Version
+	}
 	n.membershipChanged()
+	n.reportGuards()
 	n.inferLostEpochs()
 	return n, nil
 }
@@ -103,6 +114,10 @@ func (n *Node) flush() {
 	if n.follower != nil {
 		n.follower.flush()
 	}
+	if n.serving {
+		n.anchor()
+	}
+	n.leaveQuarantine()
 	if n.role == zab.Draining && n.disk.idle() { // E2
 		n.role, n.stranded = zab.Looking, false
 		n.report(Report{Event: ElectionStarted, Peer: Nobody})

@@ -6,52 +6,41 @@ import (
 	"github.com/zkd/zkd/internal/zab"
 )
 
-// isIntact reports whether a member is within reach, and can be trusted to
-// remember what it has promised and acknowledged.
-func (n *Node) isIntact(id ID) bool {
+// epochsOf returns a member's epochs, or those of a blank disk if it is out of reach.
+func (n *Node) epochsOf(id ID) Epochs {
 	if id == n.cfg.ID {
-		return n.epochs.Standing == zab.Intact
+		return n.epochs
 	}
 	notice, _ := n.noticeOf(id)
-	return notice.Epochs.Standing == zab.Intact
+	return notice.Epochs
 }
+
+// isIntact reports whether a member is within reach, and can be trusted to
+// remember what it has promised and acknowledged.
+func (n *Node) isIntact(id ID) bool { return n.epochsOf(id).Standing == zab.Intact }
 
 func (n *Node) isLinked(id ID) bool {
 	_, known := n.noticeOf(id)
 	return known || id == n.cfg.ID
 }
 
-func hasHistory(notice zab.Notice) bool {
-	return notice.Epochs.Current > 0 || notice.Last > 0 || notice.Epochs.Standing >= zab.Quarantined
-}
-
-// lookWhileBlank decides what an empty disk means. Beside a peer with history
-// it may have been wiped. Among others like it, this is the first start.
-func (n *Node) lookWhileBlank() {
-	var promised uint32
-	for _, l := range n.links {
-		if l.known && hasHistory(l.notice) {
-			standing := zab.Quarantined
-			if n.cfg.AskEveryVoter {
-				standing = zab.Amnesic
-			}
-			n.leaveBlank(Epochs{PromisedTo: Nobody, Standing: standing}, QuarantineEntered)
-			return
+// canElect is isQuorum for choosing a leader. A frayed member may have lost
+// entries that it acknowledged, so every majority that could have chosen one must
+// include somebody else who is present. Members that all lost power are all
+// frayed, and must not wait for each other in vain, so only one disk is doubted
+// at a time. For that reason a quarantined member is present too: if its own loss
+// matters, then it has the one bad disk.
+func (n *Node) canElect(has func(ID) bool) bool {
+	for _, voters := range n.voters {
+		doubted := slices.IndexFunc(voters, func(id ID) bool { return has(id) && n.epochsOf(id).Frayed })
+		present := func(id ID) bool {
+			return id != voters[doubted] && (has(id) || n.epochsOf(id).Standing >= zab.Quarantined)
 		}
-		promised = max(promised, l.notice.Epochs.Accepted)
+		if doubted >= 0 && len(voters) > 1 && !meetsEveryMajority(voters, present) {
+			return false
+		}
 	}
-	enough := n.isQuorum
-	if n.cfg.AskEveryVoter {
-		enough = n.everyVoter
-	}
-	if enough(n.isLinked) {
-		n.leaveBlank(Epochs{Accepted: promised, PromisedTo: Nobody, Standing: zab.Intact}, Founded)
-	}
-}
-
-func (n *Node) leaveBlank(epochs Epochs, event Event) {
-	n.role = zab.Draining
-	n.storeEpochs(func(e *Epochs) { *e = epochs }, func() { n.report(Report{Event: event, Peer: Nobody}) })
+	return n.isQuorum(has)
 }
 
 // inferLostEpochs restores what the log proves, on a member that kept its log
@@ -69,13 +58,14 @@ func (n *Node) inferLostEpochs() {
 	}, nil)
 }
 
-// leaveQuarantine runs on a follower that is up to date. A voter that lost its
-// epochs must also know that it forgot no promise above its leader's epoch. Any
-// such promise was to a voter that had stored the epoch first (D1), and a mere
-// majority might not include that one.
+// leaveQuarantine takes two proofs. The first is a barrier: see [follower.admit].
+// The second is for a voter that lost its epochs. It must know that it forgot no
+// promise above its leader's epoch, since a candidate that has not noticed the loss
+// would still count it. Any such promise was to a voter that had stored the epoch
+// first (D1), and a mere majority might not include that one.
 func (n *Node) leaveQuarantine() {
 	standing := n.disk.epochs.Standing
-	if standing == zab.Intact {
+	if standing == zab.Intact || !n.caughtUp {
 		return
 	}
 	harmless := func(id ID) bool {
@@ -91,12 +81,9 @@ func (n *Node) leaveQuarantine() {
 }
 
 func (n *Node) reportIfStranded() {
-	trusted := func(id ID) bool {
-		notice, known := n.noticeOf(id)
-		return n.isIntact(id) || known && notice.Epochs.Standing == zab.Blank
-	}
+	trusted := func(id ID) bool { return n.isLinked(id) && n.epochsOf(id).Standing <= zab.Intact }
 	knowsLeader := func(l *link) bool { return l.known && l.notice.Role >= zab.Following }
-	if !n.stranded && n.isQuorum(n.isLinked) && !n.isQuorum(trusted) && !slices.ContainsFunc(n.links, knowsLeader) {
+	if !n.stranded && n.isQuorum(n.isLinked) && !n.canElect(trusted) && !slices.ContainsFunc(n.links, knowsLeader) {
 		n.stranded = true
 		n.report(Report{Event: QuorumQuarantined, Peer: Nobody})
 	}

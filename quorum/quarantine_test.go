@@ -34,7 +34,7 @@ func TestAWipedVoterThatMeetsAFollowerFirstRaisesNoAlarm(t *testing.T) {
 	c.wipe(m1)
 	c.stall(m3, m1)
 	c.start(m1)
-	require.Equal(t, zab.Quarantined, m1.stored.Epochs.Standing)
+	require.Equal(t, zab.Amnesic, m1.stored.Epochs.Standing)
 	require.Empty(t, m1.reports(QuorumQuarantined))
 
 	c.crash(m3)
@@ -160,6 +160,7 @@ func TestAForeignEntryNotKnownToBeCommittedIsNotBuiltOn(t *testing.T) {
 	c, m1, m2, m3 := three(t)
 	c.crash(m1, m2, m3)
 	require.Zero(t, m2.stored.Marker)
+	m2.stored.Epochs.Ensemble = 0 // it stopped before it heard of the commit, and was started with the override
 	alone(t, m1, "a")
 	c.start(m1, m2)
 	require.ErrorContains(t, m2.failure, "another ensemble")

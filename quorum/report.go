@@ -32,7 +32,7 @@ type Report struct {
 	Peer   ID     // the other member concerned, or Nobody
 	Epoch  uint32 // the accepted epoch
 	Sync   Sync   // with SyncSent, SyncAcked and SyncFinished
-	Reason string // with RoleEnded, FollowerDropped and LinkDropped
+	Reason string // with RoleEnded, FollowerDropped, LinkDropped and VotersDiffer
 }
 
 func (r Report) String() string {
@@ -73,12 +73,16 @@ const (
 	QuorumQuarantined
 	// ForeignPeer says that Peer holds another ensemble's data, and is ignored.
 	ForeignPeer
+	// VotersDiffer comes at the start, if the configured voters are not the logged
+	// ones. Until a quorum shares them, this member leads only with enough of both.
+	VotersDiffer
 )
 
 func (e Event) String() string {
 	return nameOf(e, "election started", "elected", "established", "leader chosen",
 		"sync sent", "sync acknowledged", "sync finished", "role ended", "follower dropped", "link dropped",
-		"ensemble founded", "quarantine entered", "quarantine left", "too few intact voters", "peer of another ensemble")
+		"ensemble founded", "quarantine entered", "quarantine left", "too few intact voters", "peer of another ensemble",
+		"configured voters differ")
 }
 
 // Sync describes how a follower was brought up to date.

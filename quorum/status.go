@@ -8,7 +8,7 @@ type Status struct {
 	Role      Role
 	Leader    ID     // whom it follows, itself, or Nobody
 	Serving   bool   // between Serve and Halt
-	Connected bool   // it has links to a quorum of intact voters
+	Connected bool   // it has links to enough intact voters to go on, or to elect a leader
 	Refused   bool   // a leader will not sync it, since it is no member
 	Epochs    Epochs // as stored
 
@@ -37,7 +37,7 @@ func (n *Node) Status() Status {
 		Role:          n.role,
 		Leader:        Nobody,
 		Serving:       n.serving,
-		Connected:     n.isQuorum(n.isIntact),
+		Connected:     n.serving && n.isQuorum(n.isIntact) || n.canElect(n.isIntact),
 		Refused:       slices.ContainsFunc(n.links, func(l *link) bool { return l.known && l.notice.RefusesYou }),
 		Epochs:        n.epochs,
 		Committed:     n.committed,

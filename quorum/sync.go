@@ -121,7 +121,7 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 	}
 	f.expect = expectProposals
 	f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6
-	f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, f.ackNewLeader)        // D7
+	f.storeCurrent(f.epoch, f.ackNewLeader)                                       // D7
 	return nil
 }
 
@@ -145,7 +145,7 @@ func (f *follower) applyTentatively() {
 
 // onUpToDate is F11.
 func (f *follower) onUpToDate(m zab.UpToDate) error {
-	if f.serving || m.Committed < f.sync.To {
+	if f.upToDate || m.Committed < f.sync.To {
 		return errUnexpected
 	}
 	if f.applied > f.committed {
@@ -155,9 +155,27 @@ func (f *follower) onUpToDate(m zab.UpToDate) error {
 	if err := f.learnCommit(m.Committed); err != nil {
 		return err
 	}
-	f.serving = true
+	f.upToDate, f.onProbation = true, f.disk.epochs.Standing != zab.Intact
 	f.emit(UpToDate)
 	f.report(Report{Event: SyncFinished, Peer: f.leader, Sync: f.sync})
-	f.emit(Serve{Leader: f.leader, Epoch: f.epoch})
+	if f.onProbation {
+		f.tell(zab.Barrier{})
+	}
+	f.admit()
 	return nil
+}
+
+// admit lets clients in. A quarantined member first waits for a barrier of its own,
+// in which it is not counted. Its sync alone proves nothing: the leader may have
+// been deposed by a quorum that this member was part of, and has forgotten. After
+// the barrier it holds all that was chosen, and so knows whether it is a voter.
+func (f *follower) admit() {
+	if f.onProbation {
+		if len(f.waiting) == 0 || f.waiting[0].Last > f.committed {
+			return
+		}
+		f.waiting, f.caughtUp = f.waiting[1:], true
+	}
+	f.serving = true
+	f.emit(Serve{Leader: f.leader, Epoch: f.epoch})
 }

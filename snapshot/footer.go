@@ -10,10 +10,11 @@ import (
 
 const (
 	magic   = "zkd-snp\n"
-	version = 1
+	version = 2
 
 	fixedSize  = 8 + 8 + 8 + 4 + 4 + 1 + 4
-	footerSize = fixedSize + format.StampSize // without the membership
+	footerSize = fixedSize + format.StampSize // without the membership and the tag
+	tagSize    = 8                            // version 1 has none
 )
 
 type layout byte
@@ -31,7 +32,8 @@ type footer struct {
 }
 
 func (f footer) encode() []byte {
-	data := binary.BigEndian.AppendUint64(slices.Clone(f.Membership), uint64(f.Zxid))
+	data := binary.BigEndian.AppendUint64(slices.Clone(f.Membership), f.Tag)
+	data = binary.BigEndian.AppendUint64(data, uint64(f.Zxid))
 	data = binary.BigEndian.AppendUint64(data, uint64(f.Blocks))
 	data = binary.BigEndian.AppendUint64(data, uint64(f.bodyBytes))
 	data = binary.BigEndian.AppendUint32(data, f.bodySum)
@@ -65,10 +67,14 @@ func readFooter(file vfs.File, path string, z Zxid) (footer, error) {
 		layout:    layout(fixed[32]),
 	}
 	membership := int64(binary.BigEndian.Uint32(fixed[28:]))
-	if f.bodyBytes < 0 || f.bodyBytes != size-footerSize-membership {
+	leading, tagged := membership, format.Version(fixed[fixedSize:]) > 1
+	if tagged {
+		leading += tagSize
+	}
+	if f.bodyBytes < 0 || f.bodyBytes != size-footerSize-leading {
 		return damaged("its size is not the one in its footer")
 	}
-	whole := make([]byte, membership+fixedSize)
+	whole := make([]byte, leading+fixedSize)
 	if _, err := file.ReadAt(whole, f.bodyBytes); err != nil {
 		return footer{}, err
 	}
@@ -77,6 +83,9 @@ func readFooter(file vfs.File, path string, z Zxid) (footer, error) {
 	}
 	if f.Zxid != z {
 		return damaged("its name differs from its footer, which says " + f.Zxid.String())
+	}
+	if tagged {
+		f.Tag = binary.BigEndian.Uint64(whole[membership:])
 	}
 	if membership > 0 {
 		f.Membership = whole[:membership:membership]

@@ -5,7 +5,7 @@
 // block. Both work in bounded memory, and neither starts a goroutine.
 //
 //	file:   body | footer
-//	footer: membership | zxid 8 | blocks 8 | body length 8 | body crc 4 |
+//	footer: membership | tag 8 | zxid 8 | blocks 8 | body length 8 | body crc 4 |
 //	        membership length 4 | layout 1 | crc 4 | stamp 16
 //	block:  key length 4 | key | data | crc 4
 //
@@ -46,6 +46,7 @@ const (
 type Header struct {
 	Zxid       Zxid
 	Membership []byte // opaque
+	Tag        uint64 // a number of the caller's, to tell its own files from others
 }
 
 // Info describes a snapshot's file.

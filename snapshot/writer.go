@@ -38,7 +38,7 @@ type Writer struct {
 // Create starts a snapshot in dir. End it with Commit or Abort.
 func Create(disk FS, dir string, h Header) (*Writer, error) {
 	w := &Writer{fs: vfs.OrOS(disk), dir: dir, temp: Path(dir, h.Zxid) + tempSuffix}
-	w.footer.Header = Header{Zxid: h.Zxid, Membership: bytes.Clone(h.Membership)}
+	w.footer.Header = Header{Zxid: h.Zxid, Membership: bytes.Clone(h.Membership), Tag: h.Tag}
 	var err error
 	if w.file, err = w.fs.Create(w.temp); err != nil {
 		return nil, err

@@ -6,18 +6,25 @@
 //
 // A log is a chain of segments, each named for the zxid that it follows:
 //
-//	segment: header | batch entry entry ... | batch ... | seal | zeros
-//	header:  stamp 16 | follows 8 | salt 8 | crc 4
+//	segment: header | batch entry entry ... | batch ... | end or seal | zeros
+//	header:  stamp 16 | follows 8 | salt 8 | tag 8 | crc 4
 //	frame:   crc 4 | length 4 | type 1 | payload
 //	  batch: salt 8 | marker 8
 //	  entry: zxid 8 | prev 8 | kind 1 | data
+//	  end:   salt 8
 //	  seal:  salt 8
 //
 // A batch is one write and one sync, and is written only once all before it is
 // durable. So is the seal, which says that a next segment exists. A bad frame
 // is therefore damage if a batch or seal follows it, and otherwise a torn
-// tail, which is cut. Rot in the final batch looks like a tear; Close appends
-// an empty batch so that a log at rest has no entries there.
+// tail, which is cut. Close appends an empty batch, so that a flipped byte in
+// a log at rest is never taken for a tear.
+//
+// A bad last sector takes many batches at once, and leaves nothing behind them.
+// So each write stops with an end frame, which the next overwrites. A log
+// without one is frayed: either a write was torn, or synced entries are gone.
+// The log cannot tell which. A caller that has noted elsewhere how far it
+// reached can: see [EpochFiles.StoreWith].
 //
 // Entries cannot imitate a batch: the salt is random, and every frame's
 // checksum depends on the salt and on the frame's offset.

@@ -1,6 +1,7 @@
 package txnlog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io/fs"
@@ -13,8 +14,12 @@ import (
 
 const (
 	epochsMagic   = "zkd-epo\n"
-	epochsVersion = 1
-	epochsSize    = format.StampSize + 8 + 4 + 4 + 8 + 1 + 4
+	epochsVersion = 2
+
+	firstFields = 8 + 4 + 4 + 8 + 1 // all that version 1 has
+	allFields   = firstFields + 8 + 1
+
+	provisionalFlag, frayedFlag = 1, 2
 )
 
 // EpochFiles keeps a member's epochs in two files, since no peer could restore
@@ -23,6 +28,8 @@ const (
 type EpochFiles struct {
 	// Epochs is the latest value stored. It is zero unless Found.
 	Epochs Epochs
+	// Memo is what [EpochFiles.StoreWith] last stored beside it.
+	Memo []byte
 	// Found is set if at least one file is sound.
 	Found bool
 	// Damage has an error for each file that was unsound when read.
@@ -39,6 +46,7 @@ type EpochFiles struct {
 type epochCopy struct {
 	path          string
 	exists, sound bool
+	size          int
 }
 
 // ReadEpochs reads the epoch files in dir, and changes nothing.
@@ -70,28 +78,57 @@ func (f *EpochFiles) read(c *epochCopy) error {
 	if err := format.CheckStamp(c.path, 0, data, epochsMagic, epochsVersion); err != nil {
 		return err
 	}
+	fields := allFields
+	if format.Version(data) == 1 {
+		fields = firstFields
+	}
 	body := data[format.StampSize:]
-	if len(data) != epochsSize || !format.Checked(data) || zab.Standing(body[24]) > zab.Amnesic {
+	if len(body) < fields+4 || !format.Checked(data) || zab.Standing(body[24]) > zab.Amnesic {
 		return &DamageError{File: c.path, Offset: format.StampSize, Reason: "it fails its checksum"}
 	}
-	c.sound = true
+	c.sound, c.size = true, len(data)
 	if sequence := binary.BigEndian.Uint64(body); !f.Found || sequence > f.sequence {
 		f.Found, f.sequence = true, sequence
-		f.Epochs = Epochs{
-			Accepted:   binary.BigEndian.Uint32(body[8:]),
-			Current:    binary.BigEndian.Uint32(body[12:]),
-			PromisedTo: zab.ID(binary.BigEndian.Uint64(body[16:])),
-			Standing:   zab.Standing(body[24]),
-		}
+		f.Epochs, f.Memo = decodeEpochs(body[:fields]), body[fields:len(body)-4]
 	}
 	return nil
+}
+
+func decodeEpochs(fields []byte) Epochs {
+	e := Epochs{
+		Accepted:   binary.BigEndian.Uint32(fields[8:]),
+		Current:    binary.BigEndian.Uint32(fields[12:]),
+		PromisedTo: zab.ID(binary.BigEndian.Uint64(fields[16:])),
+		Standing:   zab.Standing(fields[24]),
+	}
+	if len(fields) == allFields {
+		e.Ensemble = binary.BigEndian.Uint64(fields[25:])
+		e.Provisional, e.Frayed = fields[33]&provisionalFlag != 0, fields[33]&frayedFlag != 0
+	}
+	return e
+}
+
+func encodeEpochs(sequence uint64, e Epochs, memo []byte) []byte {
+	var flags byte
+	if e.Provisional {
+		flags |= provisionalFlag
+	}
+	if e.Frayed {
+		flags |= frayedFlag
+	}
+	data := binary.BigEndian.AppendUint64(format.Stamp(epochsMagic, epochsVersion), sequence)
+	data = binary.BigEndian.AppendUint32(data, e.Accepted)
+	data = binary.BigEndian.AppendUint32(data, e.Current)
+	data = binary.BigEndian.AppendUint64(data, uint64(e.PromisedTo))
+	data = binary.BigEndian.AppendUint64(append(data, byte(e.Standing)), e.Ensemble)
+	return format.AppendChecksum(append(append(data, flags), memo...))
 }
 
 // Repair makes both files durably hold the value that was read. Call it before
 // acting on that value: after a crash it may be in the page cache only.
 func (f *EpochFiles) Repair() error {
 	if f.Found && f.err == nil {
-		if f.err = f.write(f.Epochs); f.err == nil {
+		if f.err = f.write(f.Epochs, f.Memo); f.err == nil {
 			f.err = f.fs.SyncDir(f.dir)
 		}
 	}
@@ -99,7 +136,11 @@ func (f *EpochFiles) Repair() error {
 }
 
 // Store durably replaces the epochs. After a disk error it always fails.
-func (f *EpochFiles) Store(e Epochs) error {
+func (f *EpochFiles) Store(e Epochs) error { return f.StoreWith(e, f.Memo) }
+
+// StoreWith is Store, and in the same step replaces the Memo: a few bytes of the
+// caller's, such as which log the epochs belong with and how far it reaches.
+func (f *EpochFiles) StoreWith(e Epochs, memo []byte) error {
 	if f.copies[0].sound != f.copies[1].sound {
 		_ = f.Repair() // the only sound copy must not be the one that tears
 	}
@@ -107,28 +148,24 @@ func (f *EpochFiles) Store(e Epochs) error {
 		return f.err
 	}
 	f.sequence++
-	if f.err = f.write(e); f.err == nil {
-		f.Epochs, f.Found = e, true
+	if f.err = f.write(e, memo); f.err == nil {
+		f.Epochs, f.Memo, f.Found = e, bytes.Clone(memo), true
 	}
 	return f.err
 }
 
-func (f *EpochFiles) write(e Epochs) error {
-	data := binary.BigEndian.AppendUint64(format.Stamp(epochsMagic, epochsVersion), f.sequence)
-	data = binary.BigEndian.AppendUint32(data, e.Accepted)
-	data = binary.BigEndian.AppendUint32(data, e.Current)
-	data = binary.BigEndian.AppendUint64(data, uint64(e.PromisedTo))
-	data = format.AppendChecksum(append(data, byte(e.Standing)))
+func (f *EpochFiles) write(e Epochs, memo []byte) error {
+	data := encodeEpochs(f.sequence, e, memo)
 	renamed := false
 	for i := range f.copies {
 		c, put := &f.copies[i], f.overwrite
-		if !c.sound {
+		if !c.sound || c.size != len(data) {
 			put, renamed = f.replace, true
 		}
 		if err := put(c, data); err != nil {
 			return err
 		}
-		c.exists, c.sound = true, true
+		c.exists, c.sound, c.size = true, true, len(data)
 	}
 	if renamed {
 		return f.fs.SyncDir(f.dir)

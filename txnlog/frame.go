@@ -11,9 +11,10 @@ import (
 const (
 	segmentPrefix  = "log."
 	segmentMagic   = "zkd-log\n"
-	segmentVersion = 1
+	segmentVersion = 2
 
-	headerSize    = format.StampSize + 8 + 8 + 4
+	headerSize    = format.StampSize + 8 + 8 + 8 + 4
+	endSize       = frameOverhead + 8
 	frameOverhead = 4 + 4 + 1
 	entryOverhead = 8 + 8 + 1
 	maxEntryBytes = 1<<31 - 1 - entryOverhead
@@ -25,6 +26,7 @@ const (
 	frameBatch frameType = iota + 1
 	frameEntry
 	frameSeal
+	frameEnd
 )
 
 // salt is a segment's secret.
@@ -34,22 +36,44 @@ func (s salt) checksum(offset int64, data []byte) uint32 {
 	return format.Checksum(uint32(s)^uint32(offset), data)
 }
 
-func encodeHeader(follows Zxid, s salt) []byte {
-	header := binary.BigEndian.AppendUint64(format.Stamp(segmentMagic, segmentVersion), uint64(follows))
-	return format.AppendChecksum(binary.BigEndian.AppendUint64(header, uint64(s)))
+// header opens a segment. That of version 1 has no tag.
+type header struct {
+	version uint32
+	follows Zxid
+	salt    salt
+	tag     uint64
 }
 
-func decodeHeader(path string, follows Zxid, data []byte) (salt, error) {
+func (h header) size() int64 {
+	if h.version == 1 {
+		return headerSize - 8
+	}
+	return headerSize
+}
+
+func (h header) encode() []byte {
+	data := format.Stamp(segmentMagic, segmentVersion)
+	for _, word := range []uint64{uint64(h.follows), uint64(h.salt), h.tag} {
+		data = binary.BigEndian.AppendUint64(data, word)
+	}
+	return format.AppendChecksum(data)
+}
+
+func decodeHeader(path string, follows Zxid, data []byte) (header, error) {
 	if err := format.CheckStamp(path, 0, data, segmentMagic, segmentVersion); err != nil {
-		return 0, err
+		return header{}, err
 	}
-	if len(data) < headerSize || !format.Checked(data[:headerSize]) {
-		return 0, &DamageError{File: path, Offset: format.StampSize, Reason: "the header fails its checksum"}
+	h, body := header{version: format.Version(data), follows: follows}, data[format.StampSize:]
+	if int64(len(data)) < h.size() || !format.Checked(data[:h.size()]) {
+		return header{}, &DamageError{File: path, Offset: format.StampSize, Reason: "the header fails its checksum"}
 	}
-	if named := Zxid(binary.BigEndian.Uint64(data[format.StampSize:])); named != follows {
-		return 0, &DamageError{File: path, Offset: format.StampSize, Reason: "its name differs from its header, which follows " + named.String()}
+	if named := Zxid(binary.BigEndian.Uint64(body)); named != follows {
+		return header{}, &DamageError{File: path, Offset: format.StampSize, Reason: "its name differs from its header, which follows " + named.String()}
 	}
-	return salt(binary.BigEndian.Uint64(data[format.StampSize+8:])), nil
+	if h.salt = salt(binary.BigEndian.Uint64(body[8:])); h.version > 1 {
+		h.tag = binary.BigEndian.Uint64(body[16:])
+	}
+	return h, nil
 }
 
 // encoder builds frames that will be written at base.
@@ -79,7 +103,11 @@ func (e *encoder) batch(marker Zxid) {
 	e.finish(e.frame(frameBatch, nil, uint64(e.salt), uint64(marker)))
 }
 
-func (e *encoder) seal() { e.finish(e.frame(frameSeal, nil, uint64(e.salt))) }
+// stop adds an end or a seal. They are of one size, so each can overwrite the other.
+func (e *encoder) stop(t frameType) { e.finish(e.frame(t, nil, uint64(e.salt))) }
+
+// offset is where the next frame will lie.
+func (e *encoder) offset() int64 { return e.base + int64(len(e.buf)) }
 
 func (e *encoder) entry(entry *Entry) {
 	start := e.frame(frameEntry, []byte{byte(entry.Kind)}, uint64(entry.Zxid), uint64(entry.Prev))
@@ -94,7 +122,7 @@ func decodeFrame(data []byte, offset int64, s salt) (frameType, []byte) {
 		return 0, nil
 	}
 	t, length := frameType(rest[8]), int64(binary.BigEndian.Uint32(rest[4:]))
-	plausible := t == frameBatch && length == 16 || t == frameSeal && length == 8 || t == frameEntry && length >= entryOverhead
+	plausible := t == frameBatch && length == 16 || (t == frameSeal || t == frameEnd) && length == 8 || t == frameEntry && length >= entryOverhead
 	end := frameOverhead + length
 	if !plausible || end > int64(len(rest)) || s.checksum(offset, rest[4:end]) != binary.BigEndian.Uint32(rest) {
 		return 0, nil

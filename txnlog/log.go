@@ -30,6 +30,7 @@ const (
 // sync that succeeds after one has failed proves nothing.
 type Log struct {
 	opts     Options
+	tag      uint64
 	file     vfs.File
 	tail     segment
 	zeroed   int64 // the size of file
@@ -74,7 +75,7 @@ func (l *Log) Write(entries []Entry, marker Zxid) error {
 }
 
 func (l *Log) writeBatch(entries []Entry) error {
-	size := frameOverhead + entryOverhead // covers the batch's own frame
+	size := frameOverhead + entryOverhead + endSize // covers the batch's own frames
 	for i := range entries {
 		size += frameOverhead + entryOverhead + len(entries[i].Data)
 	}
@@ -83,11 +84,11 @@ func (l *Log) writeBatch(entries []Entry) error {
 	for i := range entries {
 		e.entry(&entries[i])
 	}
-	end := e.base + int64(len(e.buf))
-	if end > l.zeroed {
-		zeros := l.zeroStep(end, len(e.buf))
-		e.buf = append(e.buf, make([]byte, zeros)...)
-		l.zeroed = end + zeros
+	end := e.offset()
+	e.stop(frameEnd)
+	if e.offset() > l.zeroed {
+		e.buf = append(e.buf, make([]byte, l.zeroStep(e.offset(), len(e.buf)))...)
+		l.zeroed = e.offset()
 	}
 	if cap(e.buf) <= maxIdleBuffer {
 		l.buf = e.buf
@@ -149,18 +150,25 @@ func (l *Log) roll() error {
 
 // create durably makes an empty segment the open one.
 func (l *Log) create(follows Zxid) (err error) {
-	l.tail = segment{follows: follows, last: follows, salt: l.newSalt(), end: headerSize}
-	l.zeroed = headerSize
+	l.tail = l.emptySegment(follows)
+	e := encoder{buf: l.tail.encode(), salt: l.tail.salt}
+	e.stop(frameEnd)
+	l.zeroed = e.offset()
 	if l.file, err = l.opts.FS.Create(l.opts.path(follows)); err != nil {
 		return err
 	}
-	if _, err = l.file.WriteAt(encodeHeader(follows, l.tail.salt), 0); err != nil {
+	if _, err = l.file.WriteAt(e.buf, 0); err != nil {
 		return err
 	}
 	if err = l.file.Sync(); err != nil {
 		return err
 	}
 	return l.opts.FS.SyncDir(l.opts.Dir)
+}
+
+func (l *Log) emptySegment(follows Zxid) segment {
+	h := header{version: segmentVersion, follows: follows, salt: l.newSalt(), tag: l.tag}
+	return segment{header: h, last: follows, end: headerSize, ended: true}
 }
 
 func (l *Log) newSalt() salt {

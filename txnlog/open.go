@@ -14,7 +14,7 @@ import (
 // If there is Damage, the files from there on are kept under names ending in
 // ".damaged". Entries that were acknowledged may be among them: record that first.
 func (s *Survey) Open() (*Log, error) {
-	l := &Log{opts: s.opts, marker: s.Marker, floor: s.after}
+	l := &Log{opts: s.opts, tag: s.Tag, marker: s.Marker, floor: s.after}
 	if err := s.open(l); err != nil {
 		return nil, errors.Join(err, l.closeFile())
 	}
@@ -43,7 +43,10 @@ func (s *Survey) open(l *Log) error {
 			return err
 		}
 	}
-	if err := l.resume(tail); err != nil {
+	if err := s.retag(l); err != nil {
+		return err
+	}
+	if err := l.endAt(s.sound[len(s.sound)-1]); err != nil {
 		return err
 	}
 	if err := s.opts.FS.SyncDir(s.opts.Dir); err != nil {
@@ -81,38 +84,39 @@ func (s *Survey) reseal() error {
 	return sealAndClose(f, s.sound[n-2])
 }
 
-// resume makes seg the open segment, and durable. Its final batch is written
+// endAt durably makes seg the open segment, and drops the bytes past its end, so
+// that none can ever be read as part of a later batch. Its final batch is written
 // again, because after a failed sync the cache shows bytes the disk never took.
-func (l *Log) resume(seg segment) error {
-	if err := l.cut(seg); err != nil {
-		return err
-	}
-	batch := make([]byte, seg.end-seg.lastBatch)
-	if _, err := l.file.ReadAt(batch, seg.lastBatch); err != nil {
-		return err
-	}
-	if _, err := l.file.WriteAt(batch, seg.lastBatch); err != nil {
-		return err
-	}
-	return l.file.Sync()
-}
-
-// cut makes seg the open segment and drops the bytes past its end, so that
-// none can ever be read as part of a later batch. The caller syncs.
-func (l *Log) cut(seg segment) (err error) {
+func (l *Log) endAt(seg segment) (err error) {
 	if err = l.closeFile(); err != nil {
 		return err
 	}
 	if l.file, err = l.opts.FS.Edit(l.opts.path(seg.follows)); err != nil {
 		return err
 	}
-	l.tail, l.zeroed = seg, seg.end
-	return l.file.Truncate(seg.end)
+	l.tail, l.zeroed = seg, seg.end+endSize
+	if err = l.file.Truncate(l.zeroed); err != nil {
+		return err
+	}
+	if !seg.ended { // an end with batches still behind it would be damage
+		if err = l.file.Sync(); err != nil {
+			return err
+		}
+	}
+	e := encoder{buf: make([]byte, seg.end-seg.lastBatch), base: seg.lastBatch, salt: seg.salt}
+	if _, err = l.file.ReadAt(e.buf, e.base); err != nil {
+		return err
+	}
+	e.stop(frameEnd)
+	if _, err = l.file.WriteAt(e.buf, e.base); err != nil {
+		return err
+	}
+	return l.file.Sync()
 }
 
 func sealAndClose(f vfs.File, seg segment) error {
 	e := encoder{base: seg.end, salt: seg.salt}
-	e.seal()
+	e.stop(frameSeal)
 	_, err := f.WriteAt(e.buf, seg.end)
 	if err == nil {
 		err = f.Sync()

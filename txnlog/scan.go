@@ -18,6 +18,13 @@ type Survey struct {
 	Missing bool
 	// Torn is set if the log ends in an unfinished write.
 	Torn bool
+	// Frayed is set if it is Torn in a way that bad sectors could have caused too.
+	// Entries that were synced may then be gone.
+	Frayed bool
+	// Tag is a number of the caller's that marks the log, to tell it from others.
+	// Scan reads it from the newest segment that has a sound header, and finds zero
+	// if none was set. To set it, change it before Open.
+	Tag uint64
 	// Damage is why the prefix stops short, or nil if nothing is lost.
 	Damage *DamageError
 
@@ -66,25 +73,21 @@ func Scan(o Options, after Zxid, visit func(Entry) error) (*Survey, error) {
 	return s, nil
 }
 
-// born leaves out a newest segment whose creation a crash interrupted. Had it
-// ever been complete, the seal of the one before would say so.
+// born reads the tag, and leaves out a newest segment whose creation a crash
+// interrupted. Had it ever been complete, the seal of the one before would say so.
 func (s *Survey) born() ([]Zxid, error) {
-	n := len(s.files)
-	if n == 0 {
-		return nil, nil
+	born := s.files
+	for i, follows := range slices.Backward(s.files) {
+		h, size, err := readHeader(s.opts, follows)
+		if !format.IsDamage(err) {
+			s.Tag = h.tag
+			return born, err
+		}
+		if i == len(s.files)-1 && size <= headerSize+endSize {
+			born = born[:i]
+		}
 	}
-	f, err := s.opts.FS.Open(s.opts.path(s.files[n-1]))
-	if err != nil {
-		return nil, err
-	}
-	size, err := f.Size()
-	if err = errors.Join(err, f.Close()); err != nil || size > headerSize {
-		return s.files, err
-	}
-	if _, err = readSegment(s.opts, s.files[n-1], nil); format.IsDamage(err) {
-		return s.files[:n-1], nil
-	}
-	return s.files, err
+	return born, nil
 }
 
 func (s *Survey) walk(files []Zxid, visit func(Entry) error) error {
@@ -123,7 +126,8 @@ func (s *Survey) walk(files []Zxid, visit func(Entry) error) error {
 			return s.noteDamage(err)
 		}
 	}
-	s.Torn = s.sound[len(s.sound)-1].torn
+	tail := &s.sound[len(s.sound)-1]
+	s.Frayed, s.Torn = tail.frayed(), tail.frayed() || tail.littered
 	return nil
 }
 

@@ -10,16 +10,20 @@ import (
 
 // segment describes the sound part of one file.
 type segment struct {
-	follows   Zxid
-	salt      salt
+	header
 	last      Zxid
 	marker    Zxid
 	lastBatch int64 // where the final batch starts; zero if there is none
-	end       int64 // where the sound frames stop, the seal aside
+	end       int64 // where the sound frames stop, the end or seal aside
 	exposed   bool  // the final batch has entries
 	sealed    bool
-	torn      bool
+	ended     bool // an end frame lies at end
+	littered  bool // something but zeros lies past the sound frames
 }
+
+// frayed reports whether the file may once have held more. Version 1 has no
+// end frames, so there only litter shows it.
+func (s *segment) frayed() bool { return !s.ended && !s.sealed && (s.version > 1 || s.littered) }
 
 func (s *segment) damage(o Options, reason string) *DamageError {
 	return &DamageError{File: o.path(s.follows), Offset: s.end, Reason: reason}
@@ -28,15 +32,14 @@ func (s *segment) damage(o Options, reason string) *DamageError {
 // readSegment walks a file's entries. On an error the segment describes what
 // came before it; its end is zero if even the header is bad.
 func readSegment(o Options, follows Zxid, visit func(s *segment, e Entry) error) (s segment, err error) {
-	s = segment{follows: follows, last: follows}
 	data, err := vfs.ReadFile(o.FS, o.path(follows))
 	if err != nil {
 		return s, err
 	}
-	if s.salt, err = decodeHeader(o.path(follows), follows, data); err != nil {
+	if s.header, err = decodeHeader(o.path(follows), follows, data); err != nil {
 		return s, err
 	}
-	s.end = headerSize
+	s.last, s.end = follows, s.size()
 	var claimed Zxid
 	for {
 		t, payload := decodeFrame(data, s.end, s.salt)
@@ -60,11 +63,33 @@ func readSegment(o Options, follows Zxid, visit func(s *segment, e Entry) error)
 			if syncedPast(data, s.end, s.salt) {
 				return s, s.damage(o, fmt.Sprintf("the record after %v fails its checksum, and later batches follow it", s.last))
 			}
-			s.torn = bytes.Count(data[s.end:], []byte{0}) < len(data[s.end:])
+			rest := data[s.end:]
+			if s.ended = t == frameEnd; s.ended {
+				rest = rest[endSize:]
+			}
+			s.littered = bytes.Count(rest, []byte{0}) < len(rest)
 			return s, nil
 		}
 		// A marker may name entries of its own batch that a tear took.
 		s.marker = max(s.marker, min(claimed, s.last))
 		s.end += int64(frameOverhead + len(payload))
 	}
+}
+
+// readHeader also returns the size of the file.
+func readHeader(o Options, follows Zxid) (h header, size int64, err error) {
+	f, err := o.FS.Open(o.path(follows))
+	if err != nil {
+		return h, 0, err
+	}
+	defer func() { _ = f.Close() }()
+	if size, err = f.Size(); err != nil {
+		return h, 0, err
+	}
+	data := make([]byte, min(size, headerSize))
+	if _, err = f.ReadAt(data, 0); err != nil {
+		return h, 0, err
+	}
+	h, err = decodeHeader(o.path(follows), follows, data)
+	return h, size, err
 }

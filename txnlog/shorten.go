@@ -36,10 +36,7 @@ func (l *Log) Truncate(keep Zxid) error {
 			return l.fail(err)
 		}
 	}
-	if err := l.cut(kept); err != nil {
-		return l.fail(err)
-	}
-	return l.fail(l.file.Sync())
+	return l.fail(l.endAt(kept))
 }
 
 // readUpTo describes a segment as it would be without the entries after keep.
@@ -63,10 +60,7 @@ func (l *Log) dropNewest(before, newest Zxid) error {
 	if err != nil {
 		return err
 	}
-	if err := l.cut(seg); err != nil {
-		return err
-	}
-	if err := l.file.Sync(); err != nil {
+	if err := l.endAt(seg); err != nil {
 		return err
 	}
 	l.mu.Lock()

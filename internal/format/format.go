@@ -62,12 +62,15 @@ func Stamp(magic string, version uint32) []byte {
 	return AppendChecksum(binary.BigEndian.AppendUint32([]byte(magic), version))
 }
 
+// Version returns the version in a stamp that has been checked.
+func Version(stamp []byte) uint32 { return binary.BigEndian.Uint32(stamp[8:]) }
+
 // CheckStamp checks the stamp that data starts with, found at offset in file.
 func CheckStamp(file string, offset int64, data []byte, magic string, version uint32) error {
 	if len(data) < StampSize || string(data[:len(magic)]) != magic || !Checked(data[:StampSize]) {
 		return &DamageError{File: file, Offset: offset, Reason: "the format stamp is missing or wrong"}
 	}
-	if found := binary.BigEndian.Uint32(data[len(magic):]); found > version {
+	if found := Version(data); found > version {
 		return fmt.Errorf("%s was %w: its format is version %d, and this release reads up to %d", file, ErrNewer, found, version)
 	}
 	return nil

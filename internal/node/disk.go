@@ -15,15 +15,14 @@ import (
 // slowSync is when Apache, too, warns of its disk.
 const slowSync = time.Second
 
-func (n *Node) openStore() (store.Recovered, error) {
-	voters := zab.Membership{Members: n.cfg.Members}.Voters()
+func (n *Node) openStore(seat *store.Seat) (store.Recovered, error) {
 	disk, found, err := store.Open(store.Options{
 		FS:            n.cfg.FS,
 		DataDir:       n.cfg.DataDir,
 		LogDir:        n.cfg.LogDir,
 		KeepSnapshots: n.cfg.SnapshotsKept,
 		NoSync:        n.cfg.NoSync,
-		Sole:          len(voters) == 1 && voters[0] == n.cfg.ID,
+		Seat:          seat,
 		Both:          sideBySide,
 	})
 	if err != nil {
@@ -32,15 +31,7 @@ func (n *Node) openStore() (store.Recovered, error) {
 	n.store = disk
 	n.log.Info("opened the data folder", "dir", n.cfg.DataDir, "snapshot", found.Snapshot.String(),
 		"last", found.Last().String(), "epoch", found.Epochs.Current, "took", time.Since(n.started))
-	for _, damage := range found.Damage {
-		n.log.Warn("worked around damage in the data folder", "err", damage)
-	}
-	if found.Initialized {
-		n.log.Warn("found the file " + store.OverrideFile + ": this member votes with what it has")
-	}
-	if found.Epochs.Standing >= zab.Quarantined {
-		n.log.Warn("quarantined: this member counts in no quorum until it has synced with a leader; " + override)
-	}
+	n.reportRecovery(found)
 	return found, nil
 }
 

@@ -54,6 +54,7 @@ func (n *Node) dispatchQuorum(effect quorum.Effect) {
 	case quorum.Step:
 		n.reach(e)
 	case quorum.Serve:
+		n.history.hint = ""
 		n.log.Info("serving clients", "leader", e.Leader, "epoch", e.Epoch)
 	case quorum.Fail:
 		n.stopLocked(e.Err, false)

@@ -84,11 +84,12 @@ func Start(cfg Config) (*Node, error) {
 }
 
 func (n *Node) start() error {
-	recovered, err := n.openStore()
+	cfg := n.cfg.replica()
+	recovered, err := n.openStore(cfg.Seat())
 	if err != nil {
 		return err
 	}
-	if n.replica, err = replica.New(n.cfg.replica(), recovered); err != nil {
+	if n.replica, err = replica.New(cfg, recovered); err != nil {
 		return fmt.Errorf("recovering from %s: %w", n.cfg.DataDir, err)
 	}
 	// The replay comes first, since a stored membership may move the ports.

@@ -69,8 +69,6 @@ func (n *Node) tearDown() {
 	}
 }
 
-// closeStore records the commit point, which saves the next start from waiting
-// for a leader to confirm the log's tail.
 func (n *Node) closeStore() error {
 	if n.store == nil {
 		return nil
@@ -80,9 +78,7 @@ func (n *Node) closeStore() error {
 	n.mu.RUnlock()
 	var err error
 	if graceful {
-		if err = n.store.Write(nil, n.replica.Status().Quorum.Committed); err == nil {
-			err = n.store.Sync()
-		}
+		err = n.store.Finish(n.replica.Status().Quorum.Committed)
 	}
 	if err = errors.Join(err, n.store.Close()); err != nil {
 		return fmt.Errorf("closing the data folder: %w", err)

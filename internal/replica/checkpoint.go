@@ -36,8 +36,12 @@ func (r *Replica) dueCheckpoint() *Checkpoint {
 	if !due || r.tentative || c.running != nil {
 		return nil
 	}
-	if r.node.Status().Membership.Version > r.applied {
+	status := r.node.Status()
+	if status.Membership.Version > r.applied {
 		return nil // it is that of a SNAP, which is not installed yet
+	}
+	if status.Epochs.Standing >= zab.Quarantined && !status.Serving {
+		return nil // the folders stay as they are, in case what is missing comes back
 	}
 	c.requested, c.logBytes = false, 0
 	if r.applied > c.newest {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/quorum"
 )
@@ -40,4 +41,9 @@ type Config struct {
 	Now func() time.Time
 	// Rand makes session passwords, so a real server seeds it from crypto/rand.
 	Rand *rand.Rand
+}
+
+// Seat tells the store who is starting.
+func (c Config) Seat() *store.Seat {
+	return &store.Seat{ID: c.Quorum.ID, Members: c.Quorum.Members, Standalone: c.Standalone, Dynamic: c.Quorum.Dynamic}
 }

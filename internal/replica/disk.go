@@ -26,7 +26,9 @@ func Perform(disk *store.Store, write quorum.Write, beforeSync func(quorum.Appen
 		if err = beforeSync(w); err != nil {
 			return result, err
 		}
-		err = disk.Sync()
+		if err = disk.Sync(); err == nil && len(w.Entries) == 0 && !w.Diff { // writes have paused
+			err = disk.NoteEnd()
+		}
 	case quorum.StoreEpochs:
 		err = disk.StoreEpochs(w.Epochs)
 	case quorum.Truncate:

@@ -31,6 +31,10 @@ func (r *Replica) startLeading(unlogged []zab.Member) {
 		timeout := millis(session.TimeoutMs)
 		r.lead.leases[session.ID] = &Lease{Timeout: timeout, Deadline: now.Add(timeout)}
 	}
+	r.logMembers(unlogged)
+}
+
+func (r *Replica) logMembers(unlogged []zab.Member) {
 	if at, ok := r.nextSlot(); ok && unlogged != nil {
 		r.proposeMembership(at, unlogged, writeNote{}, tree.Origin{})
 	}

@@ -58,17 +58,22 @@ const (
 func New(cfg Config, disk store.Recovered) (*Replica, error) {
 	consensus := cfg.Quorum
 	consensus.Ensemble = cfg.Rand.Uint64() | 1
+	if disk.Snapshot != 0 { // it matters only while that has no ensemble's id: when it is a backup's
+		digest := disk.Tree.Digest() ^ uint64(disk.Snapshot)
+		consensus.Origin = uint32(digest>>32^digest) | 1
+	}
 	if cfg.Standalone {
 		// No membership that it finds may bind it, nor may its own bind an ensemble grown from it.
 		consensus.Override, consensus.Dynamic = true, false
 		consensus.WindowBytes = 1 // nobody will ask for a DIFF
 	}
 	node, err := quorum.New(consensus, quorum.Stored{
-		Epochs:     disk.Epochs,
-		Snapshot:   disk.Snapshot,
-		Membership: disk.Membership,
-		Entries:    disk.Entries,
-		Marker:     disk.Marker,
+		Epochs:      disk.Epochs,
+		Snapshot:    disk.Snapshot,
+		Membership:  disk.Membership,
+		Entries:     disk.Entries,
+		Marker:      disk.Marker,
+		Initialized: disk.Initialized,
 	})
 	if err != nil {
 		return nil, err
@@ -115,6 +120,7 @@ func (r *Replica) Tick() {
 	r.reportHeard()
 	if r.lead != nil {
 		r.CheckDeadlines()
+		r.logMembers(r.node.Unlogged())
 		r.shareDigest()
 	}
 }

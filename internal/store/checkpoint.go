@@ -38,11 +38,18 @@ type Checkpoint struct {
 
 // BeginCheckpoint is [Store.Checkpoint] in steps. End it with Finish or Abort.
 func (s *Store) BeginCheckpoint(z zab.Zxid, membership []byte) (*Checkpoint, error) {
-	w, err := snapshot.Create(s.opts.FS, s.opts.DataDir, snapshot.Header{Zxid: z, Membership: membership})
+	w, err := s.createSnapshot(z, membership)
 	if err != nil {
 		return nil, err
 	}
 	return &Checkpoint{store: s, writer: w}, nil
+}
+
+func (s *Store) createSnapshot(z zab.Zxid, membership []byte) (*snapshot.Writer, error) {
+	if err := s.repair(); err != nil {
+		return nil, err
+	}
+	return snapshot.Create(s.opts.FS, s.opts.DataDir, snapshot.Header{Zxid: z, Membership: membership, Tag: uint64(s.tag)})
 }
 
 // Add appends the next block.

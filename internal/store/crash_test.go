@@ -120,13 +120,14 @@ func TestQuarantineIsDurableBeforeTheEvidenceGoes(t *testing.T) {
 			require.NoError(t, run(w.open, w.newEpoch, w.write, w.write, w.write, w.write, w.close))
 			require.NoError(t, disk.Flip("/log/log.0000000000000000", 160))
 			hit := strike(disk, n, vfs.Op.Mutates, func() { disk.PowerCut(rand.New(rand.NewPCG(seed, uint64(n)))) })
-			_ = w.open()
+			_ = run(w.open, w.sync)
 			struck = *hit
 			disk.SetHook(nil)
 			disk.Crash()
 			r := w.reopen()
 			require.Equal(t, zab.Quarantined, r.Epochs.Standing)
 			require.Equal(t, 1, w.prefix(r))
+			require.NoError(t, w.sync())
 			require.Contains(t, disk.Files(), "/log/log.0000000000000000.damaged")
 		}
 		return struck

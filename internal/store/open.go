@@ -3,8 +3,9 @@ package store
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/snapshot"
@@ -14,12 +15,13 @@ import (
 const LockFile = "zkd.lock"
 
 // Open locks the folders, creating them if need be, and recovers what they hold.
-// Everything that it returns is durable.
+// Everything that it returns is durable, unless the member is quarantined.
 //
 // A bad snapshot or epoch file is worked around if the other files make up for
-// it. If they do not, the member is quarantined, the damaged files are set
-// aside and the longest sound prefix is kept; see also [Options.Sole] and
-// [OverrideFile].
+// it. If they do not, the member is quarantined with the longest sound prefix; see
+// also [Seat] and [OverrideFile]. The loss may be a slip that can be undone, such
+// as a volume that is not mounted, so the folders stay as they are until the
+// first write. Only that sets the damaged files aside.
 func Open(o Options) (*Store, Recovered, error) {
 	s := &Store{opts: o.withDefaults()}
 	found, err := s.open()
@@ -38,30 +40,73 @@ func (s *Store) open() (*survey, error) {
 		return nil, err
 	}
 	s.epochs = found.epochs
+	if found.forks() {
+		found.Forked, found.binding.Parent = true, found.loggedEnsemble()
+		found.Epochs.Ensemble, found.Epochs.Provisional = s.opts.random()|1, false
+	}
+	if found.loss != nil && !found.Initialized {
+		kept := *found
+		kept.Tree, kept.Entries = nil, nil // they are the caller's, and may be large
+		s.unrepaired = &kept
+		return found, nil
+	}
+	return found, s.actOn(found)
+}
+
+// repair runs before each write, and has work to do before the first after a loss.
+func (s *Store) repair() error {
+	found := s.unrepaired
+	if found == nil {
+		return nil
+	}
+	// The volume may have been mounted meanwhile, and its files must not be overwritten.
+	now, err := listFolders(s.opts)
+	if err != nil {
+		return err
+	}
+	if !slices.Equal(now.files(), found.folders.files()) {
+		return fmt.Errorf("the files in %s have changed since this member started without some of them: start it again",
+			strings.Join(s.opts.dirs(), " or "))
+	}
+	if err := s.actOn(found); err != nil {
+		return err
+	}
+	s.unrepaired = nil
+	return nil
+}
+
+// actOn makes the folders durably hold what the survey describes.
+func (s *Store) actOn(found *survey) (err error) {
 	// First, because on a full disk nothing else could be written.
 	if err := snapshot.Sweep(s.opts.FS, s.opts.DataDir); err != nil {
-		return nil, err
+		return err
 	}
 	// This also syncs the folder, and so the name of a snapshot that is only in the cache.
 	if err := s.epochs.Repair(); err != nil {
-		return nil, err
+		return err
 	}
-	// The loss is recorded before the evidence of it goes.
-	if found.loss != nil {
-		if err := s.epochs.Store(found.quarantine); err != nil {
-			return nil, err
+	// A loss or a frayed end is recorded before the evidence of it goes.
+	s.binding = found.rebind()
+	if !found.blank() && (found.recorded != s.epochs.Epochs || s.binding.Log != found.binding.Log) {
+		if err := s.record(found.recorded, min(s.binding.Reach, found.log.Last)); err != nil {
+			return err
 		}
 	}
+	s.tag, found.log.Tag = s.binding.Log, uint64(s.binding.Log)
 	if s.log, err = found.log.Open(); err != nil {
-		return nil, err
+		return err
+	}
+	s.binding.Previous = s.binding.Log
+	if seat := s.opts.Seat; seat != nil && !seat.Standalone {
+		s.binding.Member = seat.ID
 	}
 	if err := s.setAside(found); err != nil {
-		return nil, err
+		return err
 	}
 	if found.Initialized {
-		return found, s.consumeOverride(found)
+		return s.consumeOverride(found)
 	}
-	return found, nil
+	return nil
 }
 
 func (s *Store) lock() error {
@@ -69,7 +114,7 @@ func (s *Store) lock() error {
 		if err := s.opts.FS.MkdirAll(dir); err != nil {
 			return err
 		}
-		if i > 0 && s.opts.FS.Real() && sameFolder(dir, s.opts.DataDir) {
+		if i > 0 && !s.opts.separateLog() {
 			break
 		}
 		lock, err := s.opts.FS.Lock(filepath.Join(dir, LockFile))
@@ -79,12 +124,6 @@ func (s *Store) lock() error {
 		s.locks = append(s.locks, lock)
 	}
 	return nil
-}
-
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (s *Store) setAside(found *survey) error {
@@ -100,7 +139,7 @@ func (s *Store) setAside(found *survey) error {
 }
 
 func (s *Store) consumeOverride(found *survey) error {
-	if err := s.epochs.Store(found.Epochs); err != nil {
+	if err := s.StoreEpochs(found.Epochs); err != nil {
 		return err
 	}
 	if err := s.opts.FS.Remove(filepath.Join(s.opts.DataDir, OverrideFile)); err != nil {

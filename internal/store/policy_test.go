@@ -61,17 +61,21 @@ func TestLoss(t *testing.T) {
 			c.harm(t, disk)
 			files, version := disk.Files(), disk.Version()
 
-			w.opts.Sole = true
+			w.opts.Seat = standalone
 			err := w.open()
 			require.ErrorContains(t, err, c.names)
 			require.ErrorContains(t, err, "/data/initialize")
 			require.Equal(t, version, disk.Version(), "a refusal changes nothing")
 
-			w.opts.Sole = false
+			w.opts.Seat = nil
 			r := w.reopen()
 			require.Equal(t, c.standing, r.Epochs.Standing)
 			count := w.prefix(r)
 			require.Equal(t, c.whole, count == w.acked)
+			require.NoError(t, w.store.Finish(r.Marker))
+			require.Equal(t, version, disk.Version(), "nor does a start in quarantine, nor its stop")
+
+			require.NoError(t, w.sync())
 			for _, path := range files {
 				require.True(t, slices.Contains(disk.Files(), path) || slices.Contains(disk.Files(), path+".damaged"), "%s is gone", path)
 			}
@@ -82,7 +86,7 @@ func TestLoss(t *testing.T) {
 			require.Empty(t, r.Damage)
 
 			disk.PowerCut(nil)
-			w.opts.Sole = true
+			w.opts.Seat = standalone
 			require.ErrorContains(t, w.open(), "quarantined")
 			require.NoError(t, vfs.WriteFile(disk, "/data/initialize", nil))
 			r = w.reopen()
@@ -123,8 +127,8 @@ func TestFallbackMustReachTheBadSnapshot(t *testing.T) {
 
 func TestEmptyNewestSegmentDoesNotBlockAStart(t *testing.T) {
 	w, disk := newMemWorld(t)
-	w.opts.Sole = true
-	require.NoError(t, w.live())
+	w.opts.Seat = standalone
+	require.NoError(t, run(w.live, w.open, w.write, w.close))
 	require.NoError(t, vfs.WriteFile(disk, strings.Replace(snapshot.Path("/log", w.zxid(w.acked)), "snapshot", "log", 1), nil))
 	w.requireWhole(disk)
 }

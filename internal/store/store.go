@@ -3,6 +3,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -23,9 +24,8 @@ type Options struct {
 	SegmentBytes  int64  // 4 MiB
 	KeepSnapshots int    // 3
 	NoSync        bool
-	// Sole says that no peer could restore what this member has lost, so that
-	// loss is an error instead of a reason for quarantine.
-	Sole bool
+	// Seat is nil for a tool, which neither checks nor changes whose folder this is.
+	Seat *Seat
 	// Filling is set by the tool that put [UnfinishedFile] there.
 	Filling bool
 	Rand    *rand.Rand // crypto/rand
@@ -69,6 +69,9 @@ type Recovered struct {
 	Damage []error
 	// Initialized is set if the override file was there.
 	Initialized bool
+	// Forked is set if the folder was an ensemble's, and this start begins another:
+	// Epochs has a new id, which is durable with the first StoreEpochs.
+	Forked bool
 }
 
 // Last returns the end of the history.
@@ -85,23 +88,84 @@ type Store struct {
 	opts     Options
 	locks    []io.Closer
 	epochs   *txnlog.EpochFiles
+	binding  binding // as it is next to be stored
+	tag      tag     // of the log, and of each new snapshot
 	log      *txnlog.Log
 	incoming *incoming
+
+	// unrepaired is what a start found after a loss, until the first write acts on it.
+	unrepaired *survey
 }
 
-// StoreEpochs durably replaces the epochs.
-func (s *Store) StoreEpochs(e zab.Epochs) error { return s.epochs.Store(e) }
+// StoreEpochs durably replaces the epochs, and binds the folder to whoever promises them.
+func (s *Store) StoreEpochs(e zab.Epochs) error {
+	if err := s.Sync(); err != nil {
+		return err
+	}
+	if s.opts.Seat != nil {
+		s.binding.Member = s.opts.Seat.holder()
+	}
+	return s.record(e, s.log.Last())
+}
+
+func (s *Store) record(e zab.Epochs, reach zab.Zxid) error {
+	s.binding.Reach = reach
+	return s.epochs.StoreWith(e, s.binding.encode())
+}
+
+// NoteEnd records beside the epochs how far the log reaches, so that a start
+// that finds less knows that it is a loss, and no torn write.
+func (s *Store) NoteEnd() error {
+	if err := s.Sync(); err != nil || !s.epochs.Found {
+		return err
+	}
+	s.binding.Reach = s.log.Last()
+	if bytes.Equal(s.binding.encode(), s.epochs.Memo) {
+		return nil
+	}
+	return s.record(s.epochs.Epochs, s.log.Last())
+}
 
 // Write appends one batch to the log. It is durable once Sync returns.
 func (s *Store) Write(entries []zab.Entry, marker zab.Zxid) error {
+	if err := s.repair(); err != nil {
+		return err
+	}
 	return s.log.Write(entries, marker)
 }
 
 // Sync makes the last batch durable.
-func (s *Store) Sync() error { return s.log.Sync() }
+func (s *Store) Sync() error {
+	if err := s.repair(); err != nil {
+		return err
+	}
+	return s.log.Sync()
+}
 
 // Truncate durably drops the entries after keep.
-func (s *Store) Truncate(keep zab.Zxid) error { return s.log.Truncate(keep) }
+func (s *Store) Truncate(keep zab.Zxid) error {
+	if err := s.repair(); err != nil {
+		return err
+	}
+	if keep < s.binding.Reach { // first, or a crash would leave what looks like a loss
+		if err := s.record(s.epochs.Epochs, keep); err != nil {
+			return err
+		}
+	}
+	return s.log.Truncate(keep)
+}
+
+// Finish is the last write before a clean stop. It stores the commit point, which
+// saves the next start from waiting for a leader to confirm the log's tail.
+func (s *Store) Finish(committed zab.Zxid) error {
+	if s.unrepaired != nil {
+		return nil
+	}
+	if err := s.Write(nil, committed); err != nil {
+		return err
+	}
+	return s.NoteEnd()
+}
 
 // Close releases the files and the folders. It does not sync.
 func (s *Store) Close() error {

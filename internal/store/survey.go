@@ -1,12 +1,8 @@
 package store
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/tree"
@@ -14,12 +10,6 @@ import (
 	"github.com/zkd/zkd/snapshot"
 	"github.com/zkd/zkd/txnlog"
 )
-
-// OverrideFile, in the data folder, tells a member to start with what it has.
-const OverrideFile = "initialize"
-
-// UnfinishedFile, in the data folder, says that a tool has begun to fill it and not finished.
-const UnfinishedFile = "zkd.unfinished"
 
 // Inspect returns what Open would, but takes no lock and changes nothing.
 func Inspect(o Options) (Recovered, error) { return inspect(o, true) }
@@ -40,24 +30,27 @@ func inspect(o Options, withTree bool) (Recovered, error) {
 type survey struct {
 	Recovered
 	opts         Options
+	folders      folders
 	epochs       *txnlog.EpochFiles
+	binding      binding
 	log          *txnlog.Survey
 	anySnapshot  bool
-	badSnapshots []zab.Zxid // newest first
-	// loss is why something acknowledged may be gone, and quarantine the epochs that record it.
-	loss       error
-	quarantine zab.Epochs
+	snapshotTag  tag
+	badSnapshots []zab.Zxid       // newest first
+	memberships  []zab.Membership // the last that is known to be committed, then any logged since
+	// loss is why something acknowledged may be gone.
+	loss error
+	// recorded is what to store before any file is repaired.
+	recorded zab.Epochs
 }
 
 func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	s = &survey{opts: o}
-	names, err := o.FS.List(o.DataDir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if s.folders, err = listFolders(o); err != nil {
 		return nil, err
 	}
-	if slices.Contains(names, UnfinishedFile) && !o.Filling {
-		return nil, fmt.Errorf("%s is incomplete: the restore, import or backup that was writing it did not finish (it left %s), so run that command again",
-			o.DataDir, UnfinishedFile)
+	if err = s.folders.check(o); err != nil {
+		return nil, err
 	}
 	if s.epochs, err = txnlog.ReadEpochs(o.FS, o.DataDir); err != nil {
 		return nil, err
@@ -75,14 +68,48 @@ func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Marker = s.log.Marker
-	s.Initialized = slices.Contains(names, OverrideFile)
+	s.Marker, s.Initialized = s.log.Marker, slices.Contains(s.folders.data, OverrideFile)
+	s.findMemberships()
 	if s.blank() {
 		if err := refuseApache(o); err != nil {
 			return nil, err
 		}
 	}
+	if s.binding, err = decodeBinding(s.epochs.Memo); err != nil {
+		return nil, fmt.Errorf("the epochs in %s: %w", o.DataDir, err)
+	}
+	if err := s.refuseStrangers(); err != nil {
+		return nil, err
+	}
 	return s, s.judge()
+}
+
+// findMemberships leaves it to package quorum to refuse one that does not decode.
+func (s *survey) findMemberships() {
+	take := func(z zab.Zxid, data []byte) {
+		m, err := zab.DecodeMembership(data)
+		if err != nil || m.Ensemble == 0 {
+			return
+		}
+		if z <= s.Marker {
+			s.memberships = nil
+		}
+		s.memberships = append(s.memberships, m)
+	}
+	take(s.Snapshot, s.Membership)
+	for _, e := range s.Entries {
+		if e.Kind == zab.KindMembership {
+			take(e.Zxid, e.Data)
+		}
+	}
+}
+
+// loggedEnsemble returns the newest id in the history, or zero.
+func (s *survey) loggedEnsemble() uint64 {
+	if len(s.memberships) == 0 {
+		return 0
+	}
+	return s.memberships[len(s.memberships)-1].Ensemble
 }
 
 // findSnapshot takes the newest that is sound.
@@ -100,7 +127,7 @@ func (s *survey) findSnapshot(withTree bool) error {
 			info, err = snapshot.Stat(s.opts.FS, s.opts.DataDir, z)
 		}
 		if !format.IsDamage(err) {
-			s.Snapshot, s.SnapshotBytes, s.Membership = z, info.Bytes, info.Membership
+			s.Snapshot, s.SnapshotBytes, s.Membership, s.snapshotTag = z, info.Bytes, info.Membership, tag(info.Tag)
 			return err
 		}
 		s.Damage, s.badSnapshots = append(s.Damage, err), append(s.badSnapshots, z)
@@ -114,84 +141,4 @@ func (s *survey) findSnapshot(withTree bool) error {
 // blank allows for an empty log, which the first start makes before any epochs.
 func (s *survey) blank() bool {
 	return !s.epochs.Found && len(s.epochs.Damage) == 0 && !s.anySnapshot && s.log.Last == 0 && s.log.Damage == nil
-}
-
-func (s *survey) judge() error {
-	s.Epochs = s.epochs.Epochs
-	historyLoss, epochLoss := s.historyLoss(), s.epochLoss()
-	s.Damage = append(s.Damage, s.epochs.Damage...)
-	for _, loss := range []error{historyLoss, epochLoss} {
-		if loss != nil {
-			s.Damage = append(s.Damage, loss)
-		}
-	}
-	reached := s.log.Last.Epoch()
-	switch {
-	case epochLoss != nil:
-		s.Epochs = zab.Epochs{Accepted: reached, PromisedTo: zab.Nobody, Current: reached, Standing: zab.Amnesic}
-	case historyLoss != nil && s.Epochs.Standing != zab.Amnesic:
-		s.Epochs.Standing = zab.Quarantined
-	}
-	s.loss, s.quarantine = errors.Join(historyLoss, epochLoss), s.Epochs
-
-	lost := s.Epochs.Standing == zab.Quarantined || s.Epochs.Standing == zab.Amnesic
-	switch {
-	case s.Initialized:
-		if lost {
-			// Its vote must not claim a history that it may no longer hold, and beat one that does.
-			s.Epochs.Current = min(s.Epochs.Current, reached)
-		} else if s.blank() {
-			s.Epochs.PromisedTo = zab.Nobody
-		}
-		s.Epochs.Standing = zab.Intact
-	case lost && s.opts.Sole:
-		return s.refusal()
-	}
-	return nil
-}
-
-func (s *survey) historyLoss() error {
-	switch {
-	case s.log.Damage != nil:
-		return s.log.Damage
-	case s.log.Missing && !s.blank():
-		return fmt.Errorf("the log is missing: %s has no sound file named log.*", s.opts.LogDir)
-	case len(s.badSnapshots) > 0 && s.log.Last < s.badSnapshots[0]:
-		return fmt.Errorf("the log ends at %v, so it cannot stand in for %s", s.log.Last, snapshot.Path(s.opts.DataDir, s.badSnapshots[0]))
-	}
-	return nil
-}
-
-func (s *survey) epochLoss() error {
-	if s.epochs.Found || s.blank() {
-		return nil
-	}
-	return fmt.Errorf("the epochs are lost: neither %s nor epochs.b is sound", filepath.Join(s.opts.DataDir, "epochs.a"))
-}
-
-func (s *survey) refusal() error {
-	cause := errors.Join(s.Damage...)
-	if s.loss == nil {
-		cause = fmt.Errorf("%s belongs to a member that is %v", s.opts.DataDir, s.Epochs.Standing)
-	}
-	return fmt.Errorf("%w\nacknowledged writes may be lost, and a standalone server has no peer to restore them: "+
-		"restore a backup, or create the file %s to start with the history up to %v",
-		cause, filepath.Join(s.opts.DataDir, OverrideFile), s.log.Last)
-}
-
-// refuseApache keeps a server from starting empty beside the data it was meant to serve.
-func refuseApache(o Options) error {
-	for _, dir := range o.dirs() {
-		names, err := o.FS.List(filepath.Join(dir, "version-2"))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("looking for Apache ZooKeeper's data, which would need `zkd import`: %w", err)
-		}
-		for _, name := range names {
-			if strings.HasPrefix(name, "snapshot.") || strings.HasPrefix(name, "log.") {
-				return fmt.Errorf("%s holds Apache ZooKeeper's data, which zkd does not serve in place: "+
-					"convert it with `zkd import --from %s --to NEW_DATADIR`", dir, o.DataDir)
-			}
-		}
-	}
-	return nil
 }

@@ -77,6 +77,13 @@ func (w *world) open() (err error) {
 
 func (w *world) close() error { return w.store.Close() }
 
+func (w *world) sync() error { return w.store.Sync() }
+
+// stop is a clean one.
+func (w *world) stop() error {
+	return errors.Join(w.store.Finish(w.zxid(max(0, w.acked-5))), w.store.Close())
+}
+
 func (w *world) newEpoch() error {
 	w.epoch++
 	next := zab.Epochs{Accepted: w.epoch, PromisedTo: 1, Current: w.epoch, Standing: zab.Intact}
@@ -143,8 +150,8 @@ func run(steps ...func() error) error {
 // live rolls segments, truncates, checkpoints, purges, restarts and installs a SNAP.
 func (w *world) live() error {
 	return run(w.open, w.newEpoch, w.write, w.write, w.checkpoint, w.write, w.write, w.write, w.write,
-		w.newEpoch, w.truncate, w.write, w.checkpoint, w.write, w.close, w.open, w.write, w.checkpoint,
-		w.newEpoch, w.snap, w.write, w.write, w.write, w.checkpoint, w.write, w.write, w.write, w.close)
+		w.newEpoch, w.truncate, w.write, w.checkpoint, w.write, w.stop, w.open, w.write, w.checkpoint,
+		w.newEpoch, w.snap, w.write, w.write, w.write, w.checkpoint, w.write, w.write, w.write, w.stop)
 }
 
 // prefix checks that r is an exact prefix of the history, and returns its length.
@@ -172,6 +179,11 @@ func (w *world) reopen() Recovered {
 	w.store, r, err = Open(w.opts)
 	require.NoError(w.t, err)
 	foretold.Tree = r.Tree
+	if r.Forked { // only a start draws the new id
+		foretold.Forked, foretold.Epochs.Ensemble, foretold.Epochs.Provisional = true, r.Epochs.Ensemble, false
+	}
 	require.Equal(w.t, foretold, r)
 	return r
 }
+
+var standalone = &Seat{Members: []zab.Member{{}}, Standalone: true}

@@ -73,7 +73,7 @@ const (
 	// Intact members vote, and quorums count them.
 	Intact
 	// Quarantined members lost part of their history. They count again once
-	// they have synced from an established leader.
+	// they have synced from a leader that a quorum of the others still follows.
 	Quarantined
 	// Amnesic members are quarantined and lost their epochs too. They must
 	// also hear from every other voter, since any may hold a forgotten promise.
@@ -100,4 +100,14 @@ type Epochs struct {
 	PromisedTo ID     // the leader that Accepted was promised to, or Nobody
 	Current    uint32 // the latest epoch whose starting history is stored in full
 	Standing   Standing
+
+	// Ensemble is the id of the ensemble that these epochs count in, or zero
+	// until that is known. It outranks the id in the log.
+	Ensemble uint64
+	// Provisional marks a member that began from a blank disk or a backup, and has
+	// no Ensemble yet. It may stand in the place of one that had acknowledged writes.
+	Provisional bool
+	// Frayed marks a member whose log lost its end, and that has not synced since.
+	// Mostly that was a write in progress, but a bad sector looks the same.
+	Frayed bool
 }

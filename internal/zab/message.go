@@ -41,6 +41,10 @@ type Notice struct {
 	Established bool // leading, and its starting history is committed
 	CountsYou   bool // its membership has the receiver as a voter
 	RefusesYou  bool // leading, and it will not sync the receiver, which is no member
+
+	// Configured is a digest of the voters in its own configuration. The first
+	// release sends none, and skips the fields that it does not know.
+	Configured uint64
 }
 
 // FollowerInfo asks to follow.

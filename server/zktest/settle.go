@@ -73,6 +73,15 @@ func (all views) hasQuorum(v *view, counts func(*view) bool) bool {
 	return 2*count > len(voters)
 }
 
+// canHearEveryVoter reports whether a member that lost its epochs can learn all that it must.
+func (all views) canHearEveryVoter(v *view) bool {
+	voters := v.Quorum.Membership.Voters()
+	silent := func(other view) bool {
+		return slices.Contains(voters, zab.ID(other.id)) && (!v.reaches(&other) || other.stuck)
+	}
+	return !slices.Contains(voters, zab.ID(v.id)) || !slices.ContainsFunc(all, silent)
+}
+
 // leader returns the member that a quorum follows, or nil.
 func (all views) leader() *view {
 	for i := range all {
@@ -121,7 +130,7 @@ func (c *Cluster) Settle() error {
 			goal = min(goal, leader.Quorum.Committed)
 		}
 		for i := range all {
-			if what := c.unsettled(&all[i], leader, goal); what != "" {
+			if what := c.unsettled(all, &all[i], leader, goal); what != "" {
 				return fmt.Sprintf("member %d to %s", all[i].id, what)
 			}
 		}
@@ -129,7 +138,7 @@ func (c *Cluster) Settle() error {
 	})
 }
 
-func (c *Cluster) unsettled(v, leader *view, goal zab.Zxid) string {
+func (c *Cluster) unsettled(all views, v, leader *view, goal zab.Zxid) string {
 	standing := v.Quorum.Epochs.Standing
 	if v.stuck || leader != nil && leader.stuck {
 		return ""
@@ -139,7 +148,7 @@ func (c *Cluster) unsettled(v, leader *view, goal zab.Zxid) string {
 		case !v.reaches(leader) && known:
 			return "be missed by the leader"
 		case !v.reaches(leader):
-		case !v.follows(leader) || !seen.Intact && standing != zab.Amnesic:
+		case !v.follows(leader) || !seen.Intact && (standing != zab.Amnesic || all.canHearEveryVoter(v)):
 			return fmt.Sprintf("sync with leader %d", leader.id)
 		case v.Applied < goal:
 			return fmt.Sprintf("apply %v", goal)

@@ -2,7 +2,7 @@ package main
 
 const (
 	storeLog   = "f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6"
-	storeEpoch = "f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, f.ackNewLeader)"
+	storeEpoch = "f.storeCurrent(f.epoch, f.ackNewLeader)"
 )
 
 // protocolFaults are mistakes that a Zab implementation could plausibly make.
@@ -16,11 +16,11 @@ func protocolFaults() []fault {
 		}},
 		{"store the epoch before the log", breaks{invariants: "I7"}, []edit{
 			{"quorum/sync.go", storeEpoch, "f.queueWrite(Append{Entries: diff, Diff: true}, f.ackNewLeader)"},
-			{"quorum/sync.go", storeLog, "f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, nil)"},
+			{"quorum/sync.go", storeLog, "f.storeCurrent(f.epoch, nil)"},
 		}},
 		{"acknowledge NEWLEADER before the epoch is stored", breaks{invariants: "I8"}, []edit{
 			{"quorum/sync.go", storeLog, "f.queueWrite(Append{Entries: diff, Diff: true}, f.ackNewLeader)"},
-			{"quorum/sync.go", storeEpoch, "f.storeEpochs(func(e *Epochs) { e.Current = f.epoch }, nil)"},
+			{"quorum/sync.go", storeEpoch, "f.storeCurrent(f.epoch, nil)"},
 		}},
 		{"apply the diff only at UPTODATE", breaks{invariants: "I8"}, []edit{
 			{"quorum/sync.go", "\tf.applyTentatively()\n", ""},
@@ -39,13 +39,13 @@ func protocolFaults() []fault {
 			{"quorum/election.go", "cmp.Or(cmp.Compare(p.current, other.current), cmp.Compare(p.last, other.last))", "cmp.Compare(p.last, other.last)"},
 		}},
 		{"skip quarantine on an empty disk", breaks{invariants: "I14"}, []edit{
-			{"quorum/quarantine.go", "if l.known && hasHistory(l.notice) {", "if false {"},
+			{"quorum/founding.go", "if l.known && hasHistory(l.notice) {", "if false {"},
 		}},
 		{"answer sync without hearing from a quorum", breaks{invariants: "I12"}, []edit{
 			{"quorum/barrier.go", "if !l.quorumOf(func(f *learner) bool { return f.round >= b.round }) {", "if false {"},
 		}},
 		{"commit a membership without its own quorum", breaks{invariants: "I9,I11"}, []edit{
-			{"quorum/membership.go", "n.voters = append(n.voters, m.Voters())", "n.voters = [][]ID{m.Voters()}"},
+			{"quorum/membership.go", "n.voters = append(n.voters, n.inForce(m).Voters())", "n.voters = [][]ID{n.inForce(m).Voters()}"},
 		}},
 		{"count an observer's acknowledgement", breaks{invariants: "I9,I11"}, []edit{
 			{"quorum/broadcast.go", "return l.counts(id, func(f *learner) bool { return f.acked >= z })",

@@ -15,6 +15,14 @@ const (
 	rolledBack        = "tentative tree rolled back"
 	quarantineLeft    = "quarantine left"
 	damageRepaired    = "damage repaired at start"
+	frayedByDamage    = "bad sector taken for a tear"
+	refusedToStart    = "start refused"
+	mistyped          = "start with a mistyped folder"
+	slipUndone        = "slip undone"
+	forked            = "fork by a start alone"
+	misconfigured     = "start with wrong server lines"
+	overridden        = "override"
+	majorityServed    = "majority served while a fault lasted"
 	checkpointed      = "checkpoint"
 	crashInRecovery   = "crash during recovery"
 	stoppedByIOError  = "stop on an I/O error"
@@ -35,6 +43,7 @@ func Paths() []string {
 		leaderEstablished, quorum.SyncDiff.String(), emptyDiff, quorum.SyncTrunc.String(), quorum.SyncSnap.String(),
 		rolledBack, quarantineLeft, damageRepaired, checkpointed, crashInRecovery, stoppedByIOError, counterUsedUp,
 		reconfigured, jointElection, sessionExpired, sessionResumed, watchFired, watchCaughtUp,
+		frayedByDamage, refusedToStart, mistyped, slipUndone, forked, misconfigured, overridden, majorityServed,
 	}
 	for step := quorum.EpochAccepted; step <= quorum.UpToDate; step++ {
 		paths = append(paths, crashAt(step))

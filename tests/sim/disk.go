@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"strings"
-
 	"github.com/zkd/zkd/internal/replica"
 	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/quorum"
@@ -13,6 +11,7 @@ func (m *member) write(write quorum.Write) {
 	m.useDisk(func() error {
 		p := m.process
 		m.w.logf("%v writes %v", m, describeWrite{write})
+		m.writes++
 		result, err := replica.Perform(p.store, write, func(batch quorum.Append) error {
 			if batch.Diff {
 				m.reach(quorum.DiffWritten)
@@ -20,6 +19,7 @@ func (m *member) write(write quorum.Write) {
 			return nil
 		})
 		if err == nil && m.process == p {
+			m.w.check.wrote(m, write)
 			m.later(m.w.latency()/4, func() {
 				p.replica.Written(result)
 				m.settleSoon()
@@ -113,50 +113,11 @@ func (m *member) releaseDisk() {
 	m.heldIO = nil
 }
 
-// wipe empties the disk.
-func (m *member) wipe() {
-	m.crash()
-	m.w.logf("%v is wiped", m)
-	m.w.check.damaging(m)
-	m.disk.Wipe()
-}
-
-// stopCleanly ends the log with an empty batch, as the server's Close does.
-func (m *member) stopCleanly() bool {
-	p := m.process
+// stopCleanly does to the disk what the server's Close does.
+func (m *member) stopCleanly() {
 	m.onDiskOp = nil
-	err := p.store.Write(nil, p.replica.Status().Quorum.Committed)
-	if err == nil {
-		err = p.store.Sync()
+	if err := m.store.Finish(m.replica.Status().Quorum.Committed); err != nil {
+		m.diskFailed(err)
 	}
 	m.crash()
-	return err == nil
-}
-
-// rot flips a byte in a file whose name has the prefix, or in each such file.
-// It stops the member cleanly first, since rot in the log's very last batch
-// cannot be told from a torn write.
-func (m *member) rot(prefix string, each bool) {
-	if !m.stopCleanly() {
-		return
-	}
-	m.w.check.damaging(m)
-	var files []string
-	for _, path := range m.disk.Files() {
-		if strings.HasPrefix(path, "/data/"+prefix) {
-			files = append(files, path)
-		}
-	}
-	if len(files) > 0 && !each {
-		files = []string{pick(m.w.rng, files...)}
-	}
-	for _, path := range files {
-		// Files differ in length, so try ever smaller offsets.
-		for offset := m.w.rng.Int64N(1024); offset > 0; offset /= 2 {
-			if m.disk.Flip(path, offset) == nil {
-				m.w.logf("%v has rot in %s at %d", m, path, offset)
-				break
-			}
-		}
-	}
 }

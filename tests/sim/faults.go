@@ -18,7 +18,11 @@ func (r *run) chooseFaults() {
 	all := []func(*member){
 		r.kill, r.kill, r.killAtStep, r.killAtStep, r.killAtDiskOp, r.killAll,
 		r.breakLink, func(m *member) { r.partition(m) }, r.cutOff, r.blockOneWay, r.freeze,
-		r.hangDisk, r.failDisk, r.fillDisk, r.damageDisk, r.handOver, r.quieten, r.strand,
+		r.hangDisk, r.failDisk, r.fillDisk, r.handOver, r.quieten, r.strand, r.throttle, r.partitionForGood,
+	}
+	if r.operator {
+		all = append(all, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.wipeAnother, r.mistypeEverywhere, r.loseMajority,
+			r.behindDeposedLeader, r.behindDeposedLeader, r.afterPromise, r.afterPromise, r.withLaggard, r.withLaggard)
 	}
 	r.faults = []func(*member){r.kill}
 	for _, fault := range all {
@@ -152,28 +156,6 @@ func (r *run) hangDisk(m *member) {
 	r.after(r.outage(), m.releaseDisk)
 }
 
-// damageDisk leaves every membership an intact majority: without one, zkd
-// waits for an operator by design.
-func (r *run) damageDisk(m *member) {
-	spare := (r.voters - 1) / 2
-	if r.dynamic {
-		spare = min(spare, 1)
-	}
-	for _, other := range r.members {
-		if other != m && !other.intact() {
-			spare--
-		}
-	}
-	if spare < 1 || !r.askEveryVoter || r.check.chosen == 0 {
-		return
-	}
-	if r.oneIn(3) {
-		m.wipe()
-	} else {
-		m.rot(pick(r.rng, "log", "log", "snapshot", "epochs"), r.oneIn(3))
-	}
-}
-
 func (r *run) breakLink(m *member) {
 	if peer := r.other(m); peer != m {
 		r.logf("the link between %v and %v breaks", m, peer)
@@ -190,14 +172,44 @@ func (r *run) partition(m *member) []*member {
 }
 
 // cutOff is a partition that only the majority notices at once.
-func (r *run) cutOff(m *member) {
-	group := r.partition(m)
+func (r *run) cutOff(m *member) { r.hangUpOn(r.partition(m)...) }
+
+// hangUpOn makes all others close their links to a group.
+func (r *run) hangUpOn(group ...*member) {
 	r.net.each(func(x *lane) {
 		if slices.Contains(group, x.to) && !slices.Contains(group, x.from) && x.from.up() && !x.from.paused {
 			r.net.hangUp(x.from, x.to)
 			x.from.settle()
 		}
 	})
+}
+
+// partitionForGood cuts off one member, or any links at all, until the calm has begun.
+func (r *run) partitionForGood(m *member) {
+	if r.isolated != nil || !r.oneIn(3) {
+		return
+	}
+	anyLinks := r.oneIn(3)
+	r.isolated, r.beyondRule = m, r.beyondRule || anyLinks
+	r.net.each(func(x *lane) {
+		if anyLinks && r.oneIn(6) || !anyLinks && x.from == m {
+			r.logf("nothing will pass between %v and %v", x.from, x.to)
+			x.lasting, x.blocked, x.back.lasting, x.back.blocked = true, true, true, true
+		}
+	})
+}
+
+// throttle leaves a member's links so little bandwidth that messages queue.
+func (r *run) throttle(m *member) {
+	perByte := pick(r.rng, 10*time.Microsecond, 50*time.Microsecond, 200*time.Microsecond)
+	r.logf("%v's links take %v a byte", m, perByte)
+	set := func(perByte time.Duration) {
+		for _, peer := range r.members {
+			r.net.lane(m, peer).perByte, r.net.lane(peer, m).perByte = perByte, perByte
+		}
+	}
+	set(perByte)
+	r.after(2*r.outage(), func() { set(0) })
 }
 
 func (r *run) blockOneWay(m *member) {
@@ -249,12 +261,12 @@ func (r *run) quieten(m *member) {
 // reconfigure asks for any membership at all, and often strikes while it is undecided.
 func (r *run) reconfigure(*member) {
 	leader := r.leader()
-	if leader == nil || leader.paused {
+	if leader == nil || leader.paused || r.calm {
 		return
 	}
 	least := 1
-	if r.askEveryVoter { // a lost disk must not be the only copy
-		least = min(r.voters, 3)
+	if r.operator { // a lost disk must not be the only copy
+		least = 3
 	}
 	voters := least + r.rng.IntN(min(len(r.members), 5)-least+1)
 	var members []zab.Member

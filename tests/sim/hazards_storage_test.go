@@ -206,7 +206,9 @@ func TestZK2325_3231_WithoutAGoodSnapshotNoPartialTreeIsServed(t *testing.T) {
 			s.takeCheckpoint(s.A)
 		}
 		s.stop(s.L)
-		s.A.rot("snapshot", true)
+		s.A.stopCleanly()
+		s.check.damaging(s.A)
+		s.A.harm("snapshot.", true, s.flip)
 		s.start(s.A)
 		s.moment()
 		s.Equal(zab.Quarantined, s.A.view.Epochs.Standing)

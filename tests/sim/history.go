@@ -206,7 +206,7 @@ func (c *checker) held(e *epoch, m *member, last zab.Zxid) {
 func (c *checker) checkDurability() {
 	holds := func(id zab.ID) bool {
 		m := c.w.member(id)
-		return m.damaged || m.lost || c.contains(m.view.Last(), c.chosen)
+		return !m.intact() || m.behind || c.contains(m.view.Last(), c.chosen)
 	}
 	if c.chosen != 0 && !majority(c.entries[c.chosen].after, holds) {
 		violate("I5", "%v is chosen, but no longer on a quorum's disks", c.chosen)

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/zkd/zkd/internal/replica"
 	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/zab"
@@ -11,10 +13,16 @@ import (
 type witness struct {
 	view        store.Recovered // its disk, as a power cut would leave it
 	viewVersion uint64
-	damaged     bool   // a fault has hit its disk, and it has not started since
-	lost        bool   // that cost it state, and it has not been up to date since
-	offered     uint32 // the epoch that its leader last named
-	elected     bool   // its latest role is to lead
+	damaged     bool       // its files have come to harm, and it has not dealt with that
+	lost        bool       // that cost it state, and it has not been up to date since
+	behind      bool       // it lost entries, and may rightly vote before it has synced
+	overridden  bool       // the operator has let it vote with what it has
+	undone      bool       // the harm was undone before it wrote anything
+	exiled      bool       // its files are another ensemble's
+	unharmed    past       // what it had before the harm
+	promise     zab.Epochs // the last that it made while intact
+	offered     uint32     // the epoch that its leader last named
+	elected     bool       // its latest role is to lead
 
 	heard     []int64 // sessions whose requests it has taken since its last tick
 	reporting []int64 // and those that it is about to tell the leader of
@@ -22,26 +30,64 @@ type witness struct {
 
 func (m *member) intact() bool { return !m.damaged && !m.lost && m.view.Epochs.Standing == zab.Intact }
 
-func (c *checker) damaging(m *member) { m.damaged = true }
+// past is what a member's files once stood for.
+type past struct {
+	epochs zab.Epochs
+	last   zab.Zxid
+	lost   bool
+}
+
+func (c *checker) damaging(m *member) {
+	if !m.damaged {
+		m.damaged, m.unharmed = true, past{m.view.Epochs, m.view.Last(), m.lost}
+	}
+	m.undone = false
+}
 
 // started compares what a member recovered with what its disk held.
 func (c *checker) started(m *member, recovered *store.Recovered) {
-	was := m.view
 	m.heard, m.reporting = nil, nil
-	if m.damaged {
-		m.lost = m.lost || recovered.Last() < was.Last() ||
-			recovered.Epochs.Accepted < was.Epochs.Accepted || recovered.Epochs.Current < was.Epochs.Current
-		m.damaged, m.view, m.viewVersion = false, store.Recovered{}, 0
-		if !m.lost && len(recovered.Damage) > 0 {
-			c.w.reached.hit(damageRepaired)
-		}
-	} else if was.Epochs.Standing == zab.Intact && recovered.Epochs.Standing != zab.Intact {
+	switch {
+	case m.exiled:
+		return
+	case m.damaged:
+		c.startedAfterHarm(m, recovered)
+	case m.view.Epochs.Standing == zab.Intact && recovered.Epochs.Standing != zab.Intact:
 		violate("recovery", "%v quarantined itself after a mere crash: %v", m, recovered.Damage)
 	}
 	c.diskChanged(m)
 	if recovered.Last() != m.view.Last() || recovered.Epochs != m.view.Epochs { // D0
 		violate("I8", "%v recovered %v and %+v, but only %v and %+v are durable",
 			m, recovered.Last(), recovered.Epochs, m.view.Last(), m.view.Epochs)
+	}
+}
+
+func (c *checker) startedAfterHarm(m *member, recovered *store.Recovered) {
+	was, now := m.unharmed, recovered.Epochs
+	shorter := !c.contains(recovered.Last(), was.last)
+	forgot := now.Accepted < was.epochs.Accepted || now.Current < was.epochs.Current
+	excused := m.overridden || now.Frayed && !forgot && now.Standing == zab.Intact
+	m.lost = was.lost || (shorter || forgot) && !excused
+	m.behind = m.behind || (shorter || forgot) && excused
+	if m.undone && was.epochs.Standing == zab.Intact && (now.Standing != zab.Intact || shorter || forgot) {
+		violate("I16", "%v wrote nothing, and yet undoing the slip was not enough: %v", m, recovered.Damage)
+	}
+	m.view, m.viewVersion, m.overridden = *recovered, 0, false
+	m.damaged = now.Standing >= zab.Quarantined && len(recovered.Damage) > 0 // until its first write
+	switch {
+	case m.undone:
+		c.w.reached.hit(slipUndone)
+	case m.behind && now.Frayed:
+		c.w.reached.hit(frayedByDamage)
+	case !m.lost && !m.damaged && len(recovered.Damage) > 0:
+		c.w.reached.hit(damageRepaired)
+	}
+}
+
+// wrote follows each write. The first one sets damaged files aside.
+func (c *checker) wrote(m *member, write quorum.Write) {
+	if _, touchesNothing := write.(quorum.DiscardSnapshot); !touchesNothing && !m.exiled {
+		m.damaged = false
 	}
 }
 
@@ -57,7 +103,8 @@ func (c *checker) diskChanged(m *member) {
 	was, epochs, last := m.view.Epochs, view.Epochs, view.Last()
 	m.view, m.viewVersion = view, m.disk.Version()
 
-	if was.Standing == zab.Intact && epochs.Standing != zab.Intact {
+	cameLate := was.Provisional && len(view.Damage) == 0
+	if was.Standing == zab.Intact && epochs.Standing != zab.Intact && !cameLate {
 		violate("I3", "a power cut would leave %v damaged: %v", m, view.Damage)
 	}
 	if last != 0 && c.entries[last] == nil || len(view.Entries) > 0 && view.Entries[0].Prev != view.Snapshot {
@@ -65,6 +112,9 @@ func (c *checker) diskChanged(m *member) {
 	}
 	if epochs.Accepted < was.Accepted || epochs.Current < was.Current {
 		violate("I2", "%v's epochs fell from %+v to %+v", m, was, epochs)
+	}
+	if was.Standing != zab.Intact && epochs.Standing == zab.Intact {
+		c.checkNoPromiseIsForgotten(m)
 	}
 	if m.intact() {
 		c.checkIntactDisk(m, epochs, last)
@@ -75,7 +125,21 @@ func (c *checker) diskChanged(m *member) {
 	c.checkDurability()
 }
 
+// checkNoPromiseIsForgotten is I14 as a member comes to count again.
+func (c *checker) checkNoPromiseIsForgotten(m *member) {
+	if m.promise.Accepted <= m.view.Epochs.Accepted || m.promise.PromisedTo == zab.Nobody || !m.up() {
+		return
+	}
+	candidate := c.w.member(m.promise.PromisedTo)
+	stillLeads := candidate.up() && candidate.status.Quorum.Role == zab.Leading && candidate.view.Epochs.Accepted == m.promise.Accepted
+	voters := m.status.Quorum.Membership.Voters()
+	if stillLeads && slices.Contains(voters, m.id) && slices.Contains(voters, candidate.id) {
+		violate("I14", "%v counts again in epoch %d, while %v holds its promise of epoch %d", m, m.view.Epochs.Accepted, candidate, m.promise.Accepted)
+	}
+}
+
 func (c *checker) checkIntactDisk(m *member, epochs zab.Epochs, last zab.Zxid) {
+	m.promise = epochs
 	if max(epochs.Current, last.Epoch()) > epochs.Accepted {
 		violate("I2", "%v has epochs %+v and a log up to %v", m, epochs, last)
 	}
@@ -95,6 +159,12 @@ func (c *checker) checkIntactDisk(m *member, epochs zab.Epochs, last zab.Zxid) {
 
 // effect checks what a member is about to do.
 func (c *checker) effect(m *member, effect replica.Effect) {
+	if m.exiled {
+		if r, ok := effect.Quorum.(quorum.Report); ok && (r.Event == quorum.Elected || r.Event == quorum.LeaderChosen) {
+			violate("I16", "%v holds another ensemble's data, and takes part in this one: %v", m, r)
+		}
+		return
+	}
 	if effect.Checkpoint != nil {
 		c.mustBeChosen(m, "takes a checkpoint at", effect.Checkpoint.Zxid)
 		c.checkHeader(m, effect.Checkpoint.Zxid, effect.Checkpoint.Membership)
@@ -112,6 +182,7 @@ func (c *checker) effect(m *member, effect replica.Effect) {
 			c.passedDiscovery(m, e.Epochs.Current)
 		}
 	case quorum.Serve:
+		m.behind = false
 		if e.Leader == m.id {
 			c.established(c.epochs[e.Epoch])
 		}
@@ -195,6 +266,9 @@ func (c *checker) checkAck(m *member, z zab.Zxid) {
 func (c *checker) settled(m *member) {
 	was, now := m.status, m.replica.Status()
 	m.status = now
+	if m.exiled {
+		return
+	}
 	committed := now.Quorum.Committed
 	c.mustBeChosen(m, "has committed", committed)
 	if committed < was.Quorum.Committed || !c.contains(m.view.Last(), committed) ||

@@ -20,6 +20,12 @@ type member struct {
 	disk *vfs.Mem
 	*process
 
+	folders   folders
+	lines     []zab.Member // in place of the right server lines
+	refusable bool         // its files are such that it may refuse to start
+	keptDown  bool
+	writes    int // that it has begun
+
 	clockOffset time.Duration
 	clockRate   float64
 
@@ -48,7 +54,10 @@ type process struct {
 }
 
 func newMember(w *world, id zab.ID) *member {
-	m := &member{w: w, id: id, disk: vfs.NewMem(), clockRate: 1}
+	m := &member{w: w, id: id, disk: vfs.NewMem(), clockRate: 1, folders: folders{"/data", "/data"}}
+	if w.separateLog {
+		m.folders.log = "/log"
+	}
 	m.disk.SetHook(func(op vfs.Op, path string) error {
 		if m.onDiskOp == nil || !op.Mutates() {
 			return nil
@@ -77,6 +86,9 @@ func describeMember(id zab.ID, observer bool) zab.Member {
 // configured returns the server lines of this member's zoo.cfg. A spare lists
 // itself, as a joiner does.
 func (m *member) configured() (members []zab.Member) {
+	if m.lines != nil {
+		return m.lines
+	}
 	for i := range m.w.voters + m.w.observers {
 		members = append(members, describeMember(zab.ID(i+1), i >= m.w.voters))
 	}
@@ -87,7 +99,13 @@ func (m *member) configured() (members []zab.Member) {
 }
 
 func (m *member) storeOptions(fs vfs.FS) store.Options {
-	return store.Options{FS: fs, DataDir: "/data", SegmentBytes: m.w.segmentBytes, KeepSnapshots: m.w.keepSnapshots}
+	return store.Options{FS: fs, DataDir: m.folders.data, LogDir: m.folders.log, SegmentBytes: m.w.segmentBytes, KeepSnapshots: m.w.keepSnapshots}
+}
+
+func (m *member) openStore(cfg replica.Config) (*store.Store, store.Recovered, error) {
+	options := m.storeOptions(m.disk.Process())
+	options.Rand, options.Seat = m.w.newRand(), cfg.Seat()
+	return store.Open(options)
 }
 
 func (m *member) config() replica.Config {
@@ -110,22 +128,27 @@ func (m *member) config() replica.Config {
 }
 
 func (m *member) start() {
-	if m.up() {
+	if m.up() || m.keptDown {
 		return
 	}
 	m.w.logf("%v starts", m)
 	p := &process{}
 	m.process = p
-	options := m.storeOptions(m.disk.Process())
-	options.Rand = m.w.newRand()
-	disk, recovered, err := store.Open(options)
+	cfg := m.config()
+	disk, recovered, err := m.openStore(cfg)
 	if m.process != p {
 		m.w.reached.hit(crashInRecovery)
 		return
 	}
+	if err != nil && m.refusable {
+		m.w.logf("%v refuses to start: %v", m, err)
+		m.w.reached.hit(refusedToStart)
+		m.crash()
+		return
+	}
 	if err == nil {
 		p.store = disk
-		p.replica, err = replica.New(m.config(), recovered)
+		p.replica, err = replica.New(cfg, recovered)
 	}
 	if err != nil {
 		m.diskFailed(err)

@@ -25,6 +25,9 @@ type lane struct {
 	open     bool // from believes that it has a link
 	broken   bool
 	blocked  bool
+	lasting  bool                // healing leaves it blocked
+	perByte  time.Duration       // zero is unlimited bandwidth
+	busy     time.Duration       // until all that is queued has been sent
 	holds    func(zab.Body) bool // the first such message waits, with all behind it
 	queue    []packet
 	pumping  bool
@@ -94,7 +97,7 @@ func (n *network) dial(x *lane) {
 	n.w.logf("%v links to %v", x.from, x.to)
 	for _, side := range []*lane{x, x.back} {
 		side.cut(0)
-		side.open, side.broken = true, false
+		side.open, side.broken, side.busy = true, false, 0
 		side.from.replica.LinkUp(side.to.id)
 	}
 	for _, m := range []*member{x.from, x.to} {
@@ -185,8 +188,19 @@ func (n *network) enqueue(x *lane, p packet) {
 	} else {
 		p.due = n.w.now + n.w.latency()
 	}
+	if x.perByte > 0 && p.message.Body != nil {
+		x.busy = max(x.busy, n.w.now) + n.timeToSend(x, p.message)
+		p.due = max(p.due, x.busy)
+	}
 	x.queue = append(x.queue, p)
 	n.pump(x)
+}
+
+func (n *network) timeToSend(x *lane, m zab.Message) time.Duration {
+	if x.perByte == 0 {
+		return 0
+	}
+	return x.perByte * time.Duration(len(n.codec.Append(nil, m)))
 }
 
 // wake delivers what waited for a block or a pause to end.
@@ -241,7 +255,7 @@ func (n *network) take(x *lane) (packet, bool) {
 	}
 	message, more := next.stream.Next()
 	if more {
-		next.due = n.w.now + n.w.latency()
+		next.due = n.w.now + n.w.latency() + n.timeToSend(x, message)
 	} else {
 		next.stream.Close()
 		x.queue = x.queue[1:]
@@ -276,6 +290,6 @@ func (n *network) partition(group ...*member) {
 
 func (n *network) heal() {
 	n.w.logf("the network heals")
-	n.each(func(x *lane) { x.blocked, x.holds = false, nil })
+	n.each(func(x *lane) { x.blocked, x.holds = x.lasting, nil })
 	n.wake()
 }

@@ -1,11 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
+	"slices"
 	"time"
 
+	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/wire"
 )
 
@@ -50,6 +53,11 @@ type run struct {
 	thinkTime time.Duration
 	lull      bool
 	calm      bool
+
+	slipped    *member // the operator has harmed it
+	mend       func()
+	isolated   *member // a partition that lasts was aimed at it
+	beyondRule bool    // so much has gone wrong at once that no majority need serve
 }
 
 func newRun(seed uint64) *run {
@@ -59,6 +67,8 @@ func newRun(seed uint64) *run {
 		observers:       pick(rng, 0, 0, 0, 0, 1, 2),
 		dynamic:         rng.IntN(4) == 0,
 		askEveryVoter:   rng.IntN(2) == 0,
+		separateLog:     rng.IntN(2) == 0,
+		operator:        rng.IntN(3) > 0,
 		jitter:          rng.IntN(4) > 0,
 		encode:          rng.IntN(10) == 0,
 		sessionTimeout:  30 * tick,
@@ -72,6 +82,9 @@ func newRun(seed uint64) *run {
 		s.observers, s.spares = min(s.observers, 1), pick(rng, 1, 2)
 		s.membersOnly = rng.IntN(3) == 0
 	}
+	if s.voters == 1 && s.dynamic && s.operator { // it grows from one member, which must not found again
+		s.spares, s.askEveryVoter = 2, true
+	}
 	return &run{
 		world:     newWorld(rng, s),
 		faultGap:  pick(rng, 3*tick, 6*tick, 10*tick),
@@ -81,6 +94,9 @@ func newRun(seed uint64) *run {
 
 func (r *run) storm() {
 	r.logf("%+v", r.shape)
+	if r.voters == 1 && r.dynamic && r.askEveryVoter {
+		r.members[0].putFile("/data", store.OverrideFile, nil)
+	}
 	for _, m := range r.members {
 		m.clockOffset, m.clockRate = r.between(-time.Hour, time.Hour), 0.8+0.4*r.rng.Float64()
 		m.onDown = func() { r.restart(m) }
@@ -108,9 +124,8 @@ func (r *run) recover() {
 		m.releaseDisk()
 		m.start()
 	}
-	for _, c := range r.clients {
-		c.forgetSession()
-	}
+	r.checkMajority()
+	r.mendAll()
 	r.await("every member to serve, and the abandoned sessions to expire", func() bool {
 		return r.agreed() && len(r.check.tree.Sessions()) == 0
 	})
@@ -118,6 +133,50 @@ func (r *run) recover() {
 	r.await("the members to agree", r.agreed)
 	r.rejoinQuietly()
 	r.checkTrees()
+}
+
+// checkMajority is I16: the others serve while one member stays harmed or cut off.
+func (r *run) checkMajority() {
+	absent := cmp.Or(r.slipped, r.isolated)
+	if absent == nil || r.beyondRule || r.isolated != nil && r.isolated != absent || !r.canSpare() {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return m == absent })
+	if slices.ContainsFunc(others, func(m *member) bool { return !m.intact() || m.view.Epochs.Frayed || m.view.Epochs.Provisional }) {
+		return // a second disk is in doubt
+	}
+	if r.oneIn(2) {
+		absent.keptDown = true
+		absent.crash()
+	}
+	served := func() bool {
+		leader := r.leader()
+		if leader == nil || leader == r.isolated {
+			return false
+		}
+		return !slices.ContainsFunc(others, func(m *member) bool {
+			_, listed := leader.status.Quorum.Membership.Find(m.id)
+			return (listed || !r.dynamic) && (!m.serves() || m.status.Quorum.Leader != leader.id)
+		})
+	}
+	if !r.runUntil(250*tick, served) {
+		violate("I16", "the others do not serve without %v", absent)
+	}
+	r.commitAWrite()
+	r.reached.hit(majorityServed)
+}
+
+func (r *run) mendAll() {
+	r.mendSlip()
+	r.net.each(func(x *lane) { x.lasting, x.perByte = false, 0 })
+	r.net.heal()
+	for _, m := range r.members {
+		m.keptDown = false
+		m.start()
+	}
+	for _, c := range r.clients {
+		c.forgetSession()
+	}
 }
 
 func (w *world) await(what string, done func() bool) {

@@ -211,8 +211,3 @@ func (s *story) overhear(m *member) *[]zab.Body {
 	m.onSend = func(body zab.Body) { said = append(said, body) }
 	return &said
 }
-
-func is[B zab.Body](body zab.Body) bool {
-	_, ok := body.(B)
-	return ok
-}

@@ -26,6 +26,8 @@ type shape struct {
 	dynamic           bool
 	membersOnly       bool
 	askEveryVoter     bool
+	separateLog       bool // the log has a folder of its own
+	operator          bool // one member's files or configuration may come to harm
 	jitter            bool // now and then a message or an fsync is very late
 	encode            bool // messages pass through the peer codec
 
@@ -143,7 +145,7 @@ func (w *world) logf(format string, args ...any) {
 
 // Violation is a broken invariant.
 type Violation struct {
-	Invariant string // I1 to I15, "watches", "recovery" or "panic"
+	Invariant string // I1 to I16, "watches", "recovery" or "panic"
 	Detail    string
 }
 

@@ -1,0 +1,70 @@
+package quorum
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/fnv"
+	"slices"
+)
+
+// Until a dynamic membership is logged, each member takes the voters from its own
+// configuration. This file keeps one that is wrong or out of date from doing harm:
+// it can form no quorum apart from the others, and it never reaches the log.
+
+// guardOf returns the logged voters that a quorum of the configured ones must
+// also answer to, or nil. A membership of one is a standalone server's, whose id
+// means nothing, and one from before a fork is another ensemble's.
+func (n *Node) guardOf(logged Membership) []ID {
+	binds := len(logged.Members) > 1 && logged.Version > n.waived && !n.isForeign(logged.Ensemble)
+	if !binds || n.cfg.Override || slices.Equal(logged.Voters(), n.inForce(logged).Voters()) {
+		return nil
+	}
+	return logged.Voters()
+}
+
+// welcomeUnder returns whom to link to and sync. While the configured voters are
+// not the logged ones that is both, so that a wrong leader locks nobody out.
+func (n *Node) welcomeUnder(logged Membership) []Member {
+	if n.guardOf(logged) == nil {
+		return n.inForce(logged).Members
+	}
+	return slices.Concat(n.cfg.Members, logged.Members)
+}
+
+func (n *Node) reportGuards() {
+	for _, voters := range n.guards {
+		n.report(Report{Event: VotersDiffer, Peer: Nobody, Reason: fmt.Sprint("the logged voters are ", voters)})
+	}
+}
+
+// digest covers what members must agree on. Addresses may rightly differ.
+func (c Config) digest() uint64 {
+	data := fmt.Append(nil, c.Dynamic)
+	for _, id := range (Membership{Members: c.Members}).Voters() {
+		data = binary.BigEndian.AppendUint64(data, uint64(id))
+	}
+	sum := fnv.New64a()
+	sum.Write(data)
+	return sum.Sum64() | 1
+}
+
+// Unlogged returns the configured members if this member leads and should now log
+// them with [Node.ProposeMembership], or else nil. A change waits until a quorum
+// is configured alike, so ask again from time to time.
+func (n *Node) Unlogged() []Member {
+	logged := n.memberships[0]
+	if _, leads := n.NextZxid(); !leads || len(n.memberships) > 1 || logged.Dynamic && !n.cfg.Override {
+		return nil
+	}
+	if logged.Ensemble == 0 || logged.Ensemble != n.ensemble() { // the id cannot wait
+		return n.cfg.Members
+	}
+	agrees := func(f *learner) bool {
+		notice, _ := n.noticeOf(f.id)
+		return notice.Configured == n.configured || notice.Configured == 0
+	}
+	if logged.Dynamic == n.cfg.Dynamic && slices.Equal(logged.Members, n.cfg.Members) || !n.leader.quorumOf(agrees) {
+		return nil
+	}
+	return n.cfg.Members
+}
