@@ -32,6 +32,13 @@ type ensemble struct {
 
 func logDir(m *procs.Member) string { return m.DataDir + "-log" }
 
+// files lists both of a member's folders.
+func files(t *testing.T, m *procs.Member) []string {
+	paths, err := filepath.Glob(filepath.Join(m.DataDir+"*", "*"))
+	require.NoError(t, err)
+	return paths
+}
+
 // startReleased returns once every member has a snapshot, and a log after it.
 func startReleased(t *testing.T, s setup) ensemble {
 	e := ensemble{Ensemble: procs.New(t, procs.Options{Voters: s.voters})}
@@ -94,9 +101,7 @@ func (e ensemble) bringUp(m *procs.Member, r release) (kind string) {
 func (e ensemble) rejoinEmpty(m *procs.Member, r release) {
 	t := e.t
 	t.Helper()
-	files, err := filepath.Glob(filepath.Join(m.DataDir+"*", "*"))
-	require.NoError(t, err)
-	for _, file := range files {
+	for _, file := range files(t, m) {
 		if filepath.Base(file) != "myid" {
 			require.NoError(t, os.Remove(file))
 		}

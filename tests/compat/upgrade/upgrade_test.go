@@ -3,6 +3,7 @@
 package upgrade_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -101,9 +102,29 @@ func TestGoingBack(t *testing.T) {
 	e.outrun()
 	for _, m := range e.Members {
 		e.takeDown(m)
+		requireRefusedAsNewer(t, m)
 		e.rejoinEmpty(m, first(t))
 	}
 	e.finish(e.Members)
+}
+
+func requireRefusedAsNewer(t *testing.T, m *procs.Member) {
+	t.Helper()
+	contents := func() map[string][sha256.Size]byte {
+		sums := map[string][sha256.Size]byte{}
+		for _, file := range files(t, m) {
+			data, err := os.ReadFile(file)
+			require.NoError(t, err)
+			sums[file] = sha256.Sum256(data)
+		}
+		return sums
+	}
+	before := contents()
+	m.Wrap = first(t)
+	m.Start()
+	m.Process().WaitOutput("written by a newer zkd")
+	require.EqualError(t, m.WaitExit(), "exit status 1")
+	require.Equal(t, before, contents())
 }
 
 func TestStandaloneFolderOfTheFirstRelease(t *testing.T) {
@@ -116,6 +137,8 @@ func TestStandaloneFolderOfTheFirstRelease(t *testing.T) {
 			m.Wrap = current
 			e.Start()
 			e.finish(e.Members)
+			m.Kill()
+			requireRefusedAsNewer(t, m)
 		})
 	}
 }
