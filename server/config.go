@@ -16,6 +16,7 @@ type Config struct {
 	// Members lists the ensemble, this server included (server.N). With none,
 	// or with one unless DisableStandalone is set, the server is standalone and
 	// opens no peer port. A membership stored by a reconfiguration outranks it.
+	// A standalone server on a member's DataDir begins another ensemble, for good.
 	Members []Member
 
 	// DataDir holds snapshots and epochs (dataDir).
@@ -114,6 +115,7 @@ type Config struct {
 	// DisableAutoCreate treats an empty data folder as a wiped one
 	// (db.autocreate=false): the member counts in no quorum until every other
 	// voter has answered it, or it finds a file named initialize in DataDir.
+	// With Reconfig, a sole voter founds an ensemble only with that file.
 	DisableAutoCreate bool
 
 	// Reconfig lets clients change the membership (reconfigEnabled).

@@ -35,7 +35,7 @@ type controls struct {
 }
 
 func main() {
-	faults := slices.Concat(protocolFaults(), systemFaults())
+	faults := slices.Concat(protocolFaults(), operatorFaults(), systemFaults())
 	if len(os.Args) > 1 {
 		faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, os.Args[1]) })
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
@@ -55,6 +56,7 @@ func (r *run) afterPromise(*member) {
 			rebels = append(rebels, m)
 		}
 	}
+	slices.SortFunc(rebels, func(a, b *member) int { return cmp.Compare(a.id, b.id) }) // the last wins a tie
 	r.net.partition(rebels...)
 	r.hangUpOn(slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return slices.Contains(rebels, m) })...)
 	r.after(r.outage()+4*tick, r.net.heal)

@@ -1,0 +1,44 @@
+package main
+
+// These take away the two proofs that a member needs to leave quarantine.
+var (
+	noBarrier  = edit{"quorum/sync.go", "f.upToDate, f.onProbation = true, f.disk.epochs.Standing != zab.Intact", "f.upToDate, f.caughtUp = true, true"}
+	noRollCall = edit{"quorum/quarantine.go", "&& !n.everyVoter(harmless) {", "&& !n.everyVoter(harmless) && false {"}
+)
+
+// operatorFaults each let one bad disk or one slip cost an acknowledged write.
+func operatorFaults() []fault {
+	return []fault{
+		{"serve an ensemble's folder alone under its id", breaks{invariants: "I16"}, []edit{
+			{"internal/store/open.go", "if found.forks() {", "if false {"},
+		}},
+		{"take a bad last sector for a torn write", breaks{invariants: "I14"}, []edit{
+			{"internal/store/loss.go", "case s.log.Last < s.binding.Reach:", "case false:"},
+			{"internal/store/loss.go", "s.log.Frayed && !s.blank()", "false"},
+		}},
+		{"elect with a frayed log as if it were whole", breaks{invariants: "I6", seeds: 6000}, []edit{
+			{"quorum/quarantine.go", "if doubted >= 0 &&", "if false &&"},
+		}},
+		{"count a wiped voter as soon as it has synced", breaks{invariants: "I5,I6,I12"}, []edit{noBarrier, noRollCall}},
+		{"let a deposed leader say that a wiped voter is an observer", breaks{invariants: "I5,I6", seeds: 20000}, []edit{noBarrier}},
+		{"forget a promise to a candidate that still counts it", breaks{invariants: "I14", seeds: 6000}, []edit{noRollCall}},
+		{"found again from a wiped sole voter", breaks{invariants: "I1,I14"}, []edit{
+			{"quorum/founding.go", "return !mayHaveGrown &&", "return (mayHaveGrown || true) &&"},
+		}},
+		{"take any log for the epochs' own", breaks{invariants: "I14", seeds: 6000}, []edit{
+			{"internal/store/binding.go", "return found == s.binding.Log ||", "return true ||"},
+		}},
+		{"store a quarantine at the start that finds files missing", breaks{invariants: "I16"}, []edit{
+			{"internal/store/open.go", "if found.loss != nil && !found.Initialized {", "if false {"},
+		}},
+		{"count a member that was restored from a backup", breaks{invariants: "I16"}, []edit{
+			{"internal/store/loss.go", "e.Provisional = true", "e.Provisional = false"},
+		}},
+		{"trust a member's own server lines", breaks{invariants: "I9,I14"}, []edit{
+			{"quorum/membership.go", "if !meetsEveryMajority(voters, has) {", "if voters == nil {"},
+		}},
+		{"log server lines that no other member has", breaks{invariants: "I16"}, []edit{
+			{"quorum/configured.go", "return notice.Configured == n.configured ||", "return true ||"},
+		}},
+	}
+}
