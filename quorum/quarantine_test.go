@@ -42,7 +42,7 @@ func TestAWipedVoterThatMeetsAFollowerFirstRaisesNoAlarm(t *testing.T) {
 }
 
 func TestAnAmnesicVoterCountsOnlyAfterHearingFromEveryVoter(t *testing.T) {
-	c := running(t, Config{Members: voters(1, 2, 3, 4, 5), AskEveryVoter: true})
+	c := running(t, Config{Members: voters(1, 2, 3, 4, 5)})
 	m1, m2 := c.member(1), c.member(2)
 	c.crash(m2)
 	c.wipe(m1)
@@ -52,6 +52,82 @@ func TestAnAmnesicVoterCountsOnlyAfterHearingFromEveryVoter(t *testing.T) {
 
 	c.start(m2)
 	require.Equal(t, zab.Intact, m1.stored.Epochs.Standing)
+}
+
+// depose leaves a leader that believes in its links, though the others have closed them.
+func (c *cluster) depose(leader *member, others ...*member) {
+	for _, m := range others {
+		c.stall(leader, m)
+		c.stall(m, leader)
+		m.LinkDown(leader.id)
+	}
+	c.settle()
+}
+
+func (c *cluster) startLinkedTo(m, peer *member) {
+	m.boot()
+	delete(c.stalled, route{m.id, peer.id})
+	delete(c.stalled, route{peer.id, m.id})
+	c.link(m, peer)
+	c.settle()
+}
+
+func TestAWipedMemberDoesNotTakeADeposedLeadersWord(t *testing.T) {
+	lines := voters(1, 2, 3, 4)
+	lines[3].Observer = true
+	for _, wiped := range []ID{1, 4} { // an observer may have been promoted since
+		c := running(t, Config{Members: lines})
+		old, m := c.member(3), c.member(wiped)
+		c.depose(old, c.member(1), c.member(2), c.member(4))
+		c.write("a")
+		c.wipe(m)
+		c.startLinkedTo(m, old)
+		require.True(t, old.serves)
+		require.Len(t, m.reports(SyncFinished), 1)
+		require.False(t, m.serves)
+		require.Equal(t, zab.Amnesic, m.stored.Epochs.Standing)
+	}
+}
+
+func TestTheBarrierThatEndsAQuarantineIsNotTheApplications(t *testing.T) {
+	c, m1, _, _ := three(t)
+	c.wipe(m1)
+	c.start(m1)
+	m1.Barrier(7)
+	c.settle()
+	require.Equal(t, []Passed{{7}}, effects[Passed](m1))
+}
+
+func TestAFrayedVoterIsNeverTheOnlyWitness(t *testing.T) {
+	c, m1, m2, m3 := three(t)
+	c.crash(m1)
+	c.write("a")
+	c.crash(m2, m3)
+	m2.stored.Entries, m2.stored.Epochs.Frayed = m2.stored.Entries[:1], true
+	c.start(m1, m2)
+	require.Nil(t, c.leader())
+	require.NotEmpty(t, m1.reports(QuorumQuarantined))
+
+	c.start(m3)
+	c.requireAgreement("a")
+	c.crash(m3)
+	c.requireAgreement("a")
+}
+
+func TestFrayedVotersDoNotWaitForEachOtherInVain(t *testing.T) {
+	for _, wiped := range []bool{false, true} {
+		c, m1, m2, m3 := three(t)
+		c.write("a")
+		c.crash(m1, m2, m3)
+		for _, m := range c.members {
+			m.stored.Epochs.Frayed = true
+		}
+		if wiped {
+			c.wipe(m3)
+		}
+		c.start(m1, m2, m3)
+		c.requireAgreement("a")
+	}
 }
 
 func TestFoundingTakesAQuorumOrEveryVoter(t *testing.T) {

@@ -48,6 +48,17 @@ func TestTheEncodingIsStable(t *testing.T) {
 	require.Equal(t, "950102919603a1680405a163c3c3c0", hex.EncodeToString(membership.Encode()))
 }
 
+func TestANoticeOfTheFirstReleaseDecodes(t *testing.T) {
+	data, err := hex.DecodeString("01009a03019403020201040506c3c3c3c3")
+	require.NoError(t, err)
+	m, err := NewCodec().Decode(data)
+	require.NoError(t, err)
+	require.Equal(t, Notice{
+		Role: Leading, Leader: 1, Epochs: Epochs{Accepted: 3, PromisedTo: 2, Current: 2, Standing: Intact},
+		Last: 4, Ensemble: 5, Version: 6, Candidate: true, Established: true, CountsYou: true, RefusesYou: true,
+	}, m.Body)
+}
+
 func TestALengthIsNoReasonToAllocate(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"entries": {tagPropose, 0, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0xc0},

@@ -73,7 +73,7 @@ func (all views) hasQuorum(v *view, counts func(*view) bool) bool {
 	return 2*count > len(voters)
 }
 
-// canHearEveryVoter reports whether a member that lost its epochs can learn all that it must.
+// canHearEveryVoter reports whether nobody is missing whom a member with a harmed disk must ask.
 func (all views) canHearEveryVoter(v *view) bool {
 	voters := v.Quorum.Membership.Voters()
 	silent := func(other view) bool {
@@ -98,7 +98,10 @@ func (all views) leader() *view {
 func (all views) canElect() bool {
 	for i := range all {
 		v := &all[i]
-		if v.side >= 0 && all.hasQuorum(v, func(o *view) bool { return v.reaches(o) && o.Quorum.Epochs.Standing < zab.Quarantined }) {
+		votes := func(o *view) bool { // a frayed member may need all the others
+			return v.reaches(o) && o.Quorum.Epochs.Standing < zab.Quarantined && (!o.Quorum.Epochs.Frayed || all.canHearEveryVoter(o))
+		}
+		if v.side >= 0 && all.hasQuorum(v, votes) {
 			return true
 		}
 	}

@@ -1,0 +1,92 @@
+package quorum
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// restartWith gives members other server lines, one member at a time.
+func (c *cluster) restartWith(lines []Member, members ...*member) {
+	for _, m := range members {
+		c.crash(m)
+		m.cfg.Members = lines
+		c.start(m)
+	}
+}
+
+func (m *member) loggedVoters() []ID { return m.memberships[0].Voters() }
+
+func TestOldServerLinesFormNoQuorumApart(t *testing.T) {
+	c := running(t, Config{Members: voters(1, 2, 3, 4, 5)})
+	m4, m5 := c.member(4), c.member(5)
+	c.crash(c.members[:3]...)
+	c.restartWith(voters(3, 4, 5), m5)
+	require.Len(t, m5.reports(VotersDiffer), 1)
+	require.Nil(t, c.leader(), "two of three, but not of five")
+
+	c.start(c.member(3))
+	require.Equal(t, m5, c.leader())
+	require.Equal(t, []ID{1, 2, 3, 4, 5}, m4.loggedVoters(), "no other member has those lines")
+	require.Len(t, effects[Peers](m5)[0].Others, 4, "it locks nobody out")
+}
+
+func TestASoleVoterAmongObserversDoesNotLead(t *testing.T) {
+	c, m1, m2, m3 := three(t)
+	lines := voters(1, 2, 3)
+	lines[0].Observer, lines[1].Observer = true, true
+	c.crash(m1, m2)
+	c.restartWith(lines, m3)
+	require.Nil(t, c.leader())
+}
+
+func TestReconfigurationTurnedOnAtOneMemberBindsNobody(t *testing.T) {
+	c, m1, m2, m3 := three(t)
+	c.crash(m1, m2, m3)
+	m3.cfg.Dynamic = true
+	c.start(m1, m2, m3)
+	require.Equal(t, m3, c.leader())
+	require.False(t, m1.memberships[0].Dynamic)
+	require.Nil(t, m3.Unlogged())
+
+	c.crash(m1)
+	m1.cfg.Dynamic = true
+	c.start(m1)
+	require.Equal(t, m3.cfg.Members, m3.Unlogged(), "now a quorum has it")
+}
+
+func TestServerLinesChangeOneAtATime(t *testing.T) {
+	c, _, _, _ := three(t)
+	c.write("a")
+	for _, lines := range [][]Member{voters(1, 2, 3, 4), voters(1, 2, 3, 4, 5)} {
+		c.restartWith(lines, c.members...)
+		c.start(c.add(ID(len(lines)), Config{Members: lines}))
+		c.requireAgreement("a")
+		require.Len(t, c.member(1).loggedVoters(), len(lines))
+	}
+	for _, lines := range [][]Member{voters(1, 2, 3, 4), voters(1, 2, 3)} {
+		c.restartWith(lines, c.members[:len(lines)]...)
+		c.crash(c.members[len(lines)])
+		if leader := c.leader(); leader.Unlogged() != nil {
+			leader.ProposeMembership(leader.Unlogged(), nil)
+			c.settle()
+		}
+		c.requireAgreement("a")
+		require.Len(t, c.member(1).loggedVoters(), len(lines))
+	}
+}
+
+func TestHalfOfTheLoggedVotersMayGoOnAndFewerNeedTheOverride(t *testing.T) {
+	for _, logged := range [][]Member{voters(1, 2, 3, 4), voters(1, 2, 3, 4, 5)} {
+		c := running(t, Config{Members: logged})
+		m1, m2 := c.member(1), c.member(2)
+		c.crash(c.members[2:]...)
+		c.restartWith(voters(1, 2), m1, m2)
+		require.Equal(t, len(logged) == 4, c.leader() != nil)
+
+		m1.stored.Initialized, m2.stored.Initialized = true, true
+		c.restartWith(voters(1, 2), m1, m2)
+		c.requireAgreement()
+		require.Equal(t, []ID{1, 2}, m1.loggedVoters())
+	}
+}
