@@ -25,6 +25,9 @@ func operatorFaults() []fault {
 		{"found again from a wiped sole voter", breaks{invariants: "I1,I14"}, []edit{
 			{"quorum/founding.go", "return !mayHaveGrown &&", "return (mayHaveGrown || true) &&"},
 		}},
+		{"let epochs that were gathered apart win the vote", fails{"quorum", "TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote", "Error:"}, []edit{
+			{"quorum/founding.go", "Standing: zab.Intact, Provisional: true}", "Standing: zab.Intact}"},
+		}},
 		{"take any log for the epochs' own", breaks{invariants: "I14", seeds: 6000}, []edit{
 			{"internal/store/binding.go", "return found == s.binding.Log ||", "return true ||"},
 		}},
