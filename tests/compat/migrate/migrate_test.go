@@ -5,12 +5,14 @@ package migrate_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,10 +41,11 @@ func TestThereAndBack(t *testing.T) {
 			for _, m := range source.Members {
 				m.Configure("dataLogDir=" + m.DataDir + "-log")
 			}
-			source.Start()
 
 			// One session lives through all three.
-			conn := procs.Connect(t, slices.Concat(source.Addrs(), middle.Addrs(), back.Addrs())...)
+			conn, start := connectAcross(t, source, middle, back)
+			start(source)
+			awaitSession(t, conn)
 			session := conn.SessionID()
 			churn(t, source)
 			writeEveryKind(t, conn, "/by-apache")
@@ -54,7 +57,7 @@ func TestThereAndBack(t *testing.T) {
 			for _, m := range middle.Members {
 				procs.Run(t, procs.Command(t, "import", "--from", from, "--log-dir", from+"-log", "--to", m.DataDir))
 			}
-			middle.Start()
+			start(middle)
 			require.Equal(t, want, readAll(t, conn))
 			require.Equal(t, session, conn.SessionID())
 
@@ -67,13 +70,44 @@ func TestThereAndBack(t *testing.T) {
 			for _, m := range back.Members {
 				procs.Run(t, procs.Command(t, "export", "--from", from, "--to", m.DataDir))
 			}
-			back.Start()
+			start(back)
 			require.Equal(t, want, readAll(t, conn))
 			require.Equal(t, session, conn.SessionID())
 			requireNextInQueue(t, conn, 5)
 			requireKindsSurvived(t, back)
 		})
 	}
+}
+
+// connectAcross returns a client that dials an ensemble only once start has seen it
+// serve. Apache can accept a connection as it starts and then never answer, and
+// go-zookeeper waits for that answer for longer than its session lasts.
+func connectAcross(t *testing.T, ensembles ...*procs.Ensemble) (conn *zk.Conn, start func(*procs.Ensemble)) {
+	var addrs []string
+	for _, e := range ensembles {
+		addrs = append(addrs, e.Addrs()...)
+	}
+	var serving atomic.Pointer[procs.Ensemble]
+	dial := func(network, addr string, timeout time.Duration) (net.Conn, error) {
+		if e := serving.Load(); e == nil || !slices.Contains(e.Addrs(), addr) {
+			return nil, fmt.Errorf("%s is not serving", addr)
+		}
+		return net.DialTimeout(network, addr, timeout)
+	}
+	conn, _, err := zk.Connect(addrs, procs.Patience, zk.WithLogger(procs.Silent{}), zk.WithDialer(dial))
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	return conn, func(e *procs.Ensemble) {
+		e.Start()
+		serving.Store(e)
+	}
+}
+
+func awaitSession(t *testing.T, conn *zk.Conn) {
+	procs.Until(t, "the client to have its session", func() bool {
+		_, err := conn.Sync("/")
+		return err == nil
+	})
 }
 
 func requireNextInQueue(t *testing.T, conn *zk.Conn, n int) {
@@ -191,10 +225,7 @@ type znode struct {
 
 // readAll leaves out the config node, which shows each ensemble's own addresses.
 func readAll(t *testing.T, conn *zk.Conn) map[string]znode {
-	procs.Until(t, "the session to resume", func() bool {
-		_, err := conn.Sync("/")
-		return err == nil
-	})
+	awaitSession(t, conn)
 	nodes := map[string]znode{}
 	for todo := []string{"/"}; len(todo) > 0; todo = todo[1:] {
 		p := todo[0]
