@@ -53,7 +53,7 @@ func (l *leader) startSyncs() {
 		kind, from := l.bridge(f)
 		diff := l.log.between(from, l.sent)
 		inMessages(diff, zab.Weight, func(run []Entry) { l.tell(f, zab.Diff{Entries: run}) })
-		l.tell(f, zab.NewLeader{Epoch: l.epoch, Last: l.sent, Ensemble: l.newestMembership().Ensemble})
+		l.tell(f, zab.NewLeader{Epoch: l.epoch, Last: l.sent, Ensemble: l.idOfHistory()})
 		f.phase, f.sync = sent, describeSync(kind, from, diff)
 		l.report(Report{Event: SyncSent, Peer: f.id, Sync: f.sync})
 	}

@@ -49,8 +49,13 @@ func (n *Node) storeEpochs(change func(*Epochs), then func()) {
 
 // storeCurrent records that the log holds an epoch's whole starting history.
 // Whatever a frayed log had lost is then either back, or was never chosen.
-func (n *Node) storeCurrent(epoch uint32, then func()) {
-	n.storeEpochs(func(e *Epochs) { e.Current, e.Frayed = epoch, false }, then)
+func (n *Node) storeCurrent(epoch uint32, ensemble uint64, then func()) {
+	n.storeEpochs(func(e *Epochs) {
+		e.Current, e.Frayed = epoch, false
+		if e.Provisional {
+			e.Expected = ensemble
+		}
+	}, then)
 }
 
 // logProposals adds entries to the history and to the next batch for the disk.

@@ -21,6 +21,16 @@ func (n *Node) newEnsembleID() uint64 {
 	return uint64(n.cfg.Origin)<<32 | uint64(uint32(n.cfg.Ensemble))
 }
 
+// idOfHistory returns the id that a leader's history has, or is about to get.
+func (l *leader) idOfHistory() uint64 {
+	return cmp.Or(l.newestMembership().Ensemble, l.newEnsembleID())
+}
+
+// foundedWithUs reports whether we have synced with a leader of that ensemble.
+func (n *Node) foundedWithUs(id uint64) bool {
+	return id == n.newestMembership().Ensemble || id == n.epochs.Expected
+}
+
 // isForeign reports whether an id is not ours. A history from a backup has none
 // yet, and can go on only in an ensemble that was founded on the same backup.
 func (n *Node) isForeign(id uint64) bool {
@@ -28,7 +38,7 @@ func (n *Node) isForeign(id uint64) bool {
 		return id != 0 && id != ours
 	}
 	restored := n.epochs.Provisional && n.cfg.Origin != 0
-	return restored && id != n.newestMembership().Ensemble && uint32(id>>32) != n.cfg.Origin
+	return restored && !n.foundedWithUs(id) && uint32(id>>32) != n.cfg.Origin
 }
 
 func hasHistory(notice zab.Notice) bool {
@@ -68,7 +78,7 @@ func (n *Node) cameLate() bool {
 		return false
 	}
 	return slices.ContainsFunc(n.links, func(l *link) bool {
-		return l.known && l.notice.Ensemble != 0 && l.notice.Ensemble != n.newestMembership().Ensemble
+		return l.known && l.notice.Ensemble != 0 && !n.foundedWithUs(l.notice.Ensemble)
 	})
 }
 
@@ -84,6 +94,6 @@ func (n *Node) anchor() {
 	committed := n.memberships[0]
 	if committed.Ensemble != 0 && (n.disk.epochs.Ensemble == 0 || committed.Version > n.anchored) {
 		n.anchored = committed.Version
-		n.storeEpochs(func(e *Epochs) { e.Ensemble, e.Provisional = n.ensemble(), false }, nil)
+		n.storeEpochs(func(e *Epochs) { e.Ensemble, e.Provisional, e.Expected = n.ensemble(), false, 0 }, nil)
 	}
 }

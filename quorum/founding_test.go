@@ -44,6 +44,24 @@ func TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote(t *testing.T) {
 	require.Equal(t, zab.Amnesic, wiped.stored.Epochs.Standing)
 }
 
+func TestAFounderThatMissedTheFirstEntryStillVotes(t *testing.T) {
+	c := newCluster(t, Config{Members: voters(1, 2, 3)})
+	m1, m2, m3 := c.member(1), c.member(2), c.member(3)
+	for _, m := range c.members {
+		m.boot()
+	}
+	c.link(m1, m2)
+	c.link(m1, m3)
+	c.link(m2, m3)
+	c.runUntil(m1.reached(NewLeaderAcked))
+	c.crash(m1)
+	require.Empty(t, m1.stored.Entries)
+	c.write("a")
+	c.crash(m3)
+	c.start(m1)
+	c.requireAgreement("a")
+}
+
 // restore gives a stopped member a backup's state, as the store presents it.
 func (m *member) restore(origin uint32, values ...string) {
 	m.cfg.Origin, m.image = origin, nil

@@ -123,7 +123,7 @@ func (l *leader) discover() bool {
 	}
 	if l.canElect(l.weAnd(func(f *learner) bool { return f.phase == promised && f.fresh })) {
 		l.stage = adopting
-		l.storeCurrent(l.epoch, func() { l.stage = syncing }) // D2
+		l.storeCurrent(l.epoch, l.idOfHistory(), func() { l.stage = syncing }) // D2
 	}
 	return true
 }

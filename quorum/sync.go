@@ -121,7 +121,7 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 	}
 	f.expect = expectProposals
 	f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6
-	f.storeCurrent(f.epoch, f.ackNewLeader)                                       // D7
+	f.storeCurrent(f.epoch, m.Ensemble, f.ackNewLeader)                           // D7
 	return nil
 }
 

@@ -17,7 +17,7 @@ const (
 	epochsVersion = 2
 
 	firstFields = 8 + 4 + 4 + 8 + 1 // all that version 1 has
-	allFields   = firstFields + 8 + 1
+	allFields   = firstFields + 8 + 8 + 1
 
 	provisionalFlag, frayedFlag = 1, 2
 )
@@ -102,8 +102,8 @@ func decodeEpochs(fields []byte) Epochs {
 		Standing:   zab.Standing(fields[24]),
 	}
 	if len(fields) == allFields {
-		e.Ensemble = binary.BigEndian.Uint64(fields[25:])
-		e.Provisional, e.Frayed = fields[33]&provisionalFlag != 0, fields[33]&frayedFlag != 0
+		e.Ensemble, e.Expected = binary.BigEndian.Uint64(fields[25:]), binary.BigEndian.Uint64(fields[33:])
+		e.Provisional, e.Frayed = fields[41]&provisionalFlag != 0, fields[41]&frayedFlag != 0
 	}
 	return e
 }
@@ -121,6 +121,7 @@ func encodeEpochs(sequence uint64, e Epochs, memo []byte) []byte {
 	data = binary.BigEndian.AppendUint32(data, e.Current)
 	data = binary.BigEndian.AppendUint64(data, uint64(e.PromisedTo))
 	data = binary.BigEndian.AppendUint64(append(data, byte(e.Standing)), e.Ensemble)
+	data = binary.BigEndian.AppendUint64(data, e.Expected)
 	return format.AppendChecksum(append(append(data, flags), memo...))
 }
 

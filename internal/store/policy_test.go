@@ -192,13 +192,15 @@ func TestApachesFolderIsRefused(t *testing.T) {
 	}
 }
 
-// The folder is what live left in version 1 of every format. It is never regenerated.
-func TestVersion1StaysReadable(t *testing.T) {
+// Each folder is what live left in one version of the formats. None is ever regenerated.
+func TestEveryVersionStaysReadable(t *testing.T) {
 	w, _ := newMemWorld(t)
 	require.NoError(t, w.live())
-	r, err := Inspect(Options{DataDir: "testdata/version1"})
-	require.NoError(t, err)
-	require.Empty(t, r.Damage)
-	require.Equal(t, w.epochs, r.Epochs)
-	require.Equal(t, w.acked, w.prefix(r))
+	for _, version := range []string{"version1", "version2"} {
+		r, err := Inspect(Options{DataDir: filepath.Join("testdata", version)})
+		require.NoError(t, err)
+		require.Empty(t, r.Damage)
+		require.Equal(t, w.epochs, r.Epochs)
+		require.Equal(t, w.acked, w.prefix(r))
+	}
 }

@@ -107,6 +107,8 @@ type Epochs struct {
 	// Provisional marks a member that began from a blank disk or a backup, and has
 	// no Ensemble yet. It may stand in the place of one that had acknowledged writes.
 	Provisional bool
+	// Expected is the id that a provisional member's last leader had logged, or was about to.
+	Expected uint64
 	// Frayed marks a member whose log lost its end, and that has not synced since.
 	// Mostly that was a write in progress, but a bad sector looks the same.
 	Frayed bool

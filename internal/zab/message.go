@@ -83,7 +83,7 @@ type Diff struct{ Entries []Entry }
 type NewLeader struct {
 	Epoch    uint32
 	Last     Zxid
-	Ensemble uint64 // the id in that history, committed or not
+	Ensemble uint64 // the id in that history, committed or not, or else the one that it is about to get
 }
 
 // AckNewLeader says that the sender's log and tree both hold everything up to Last.

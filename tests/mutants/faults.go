@@ -2,7 +2,7 @@ package main
 
 const (
 	storeLog   = "f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6"
-	storeEpoch = "f.storeCurrent(f.epoch, f.ackNewLeader)"
+	storeEpoch = "f.storeCurrent(f.epoch, m.Ensemble, f.ackNewLeader)"
 )
 
 // protocolFaults are mistakes that a Zab implementation could plausibly make.
@@ -16,11 +16,11 @@ func protocolFaults() []fault {
 		}},
 		{"store the epoch before the log", breaks{invariants: "I7"}, []edit{
 			{"quorum/sync.go", storeEpoch, "f.queueWrite(Append{Entries: diff, Diff: true}, f.ackNewLeader)"},
-			{"quorum/sync.go", storeLog, "f.storeCurrent(f.epoch, nil)"},
+			{"quorum/sync.go", storeLog, "f.storeCurrent(f.epoch, m.Ensemble, nil)"},
 		}},
 		{"acknowledge NEWLEADER before the epoch is stored", breaks{invariants: "I8"}, []edit{
 			{"quorum/sync.go", storeLog, "f.queueWrite(Append{Entries: diff, Diff: true}, f.ackNewLeader)"},
-			{"quorum/sync.go", storeEpoch, "f.storeCurrent(f.epoch, nil)"},
+			{"quorum/sync.go", storeEpoch, "f.storeCurrent(f.epoch, m.Ensemble, nil)"},
 		}},
 		{"apply the diff only at UPTODATE", breaks{invariants: "I8"}, []edit{
 			{"quorum/sync.go", "\tf.applyTentatively()\n", ""},

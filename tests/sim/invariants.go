@@ -28,7 +28,7 @@ func (c *checker) started(m *member, recovered *store.Recovered) {
 		return
 	case m.damaged:
 		c.startedAfterHarm(m, recovered)
-	case m.view.Epochs.Standing == zab.Intact && recovered.Epochs.Standing != zab.Intact:
+	case losesStanding(m.view.Epochs, recovered):
 		violate("recovery", "%v quarantined itself after a mere crash: %v", m, recovered.Damage)
 	}
 	c.diskChanged(m)
@@ -36,6 +36,12 @@ func (c *checker) started(m *member, recovered *store.Recovered) {
 		violate("I8", "%v recovered %v and %+v, but only %v and %+v are durable",
 			m, recovered.Last(), recovered.Epochs, m.view.Last(), m.view.Epochs)
 	}
+}
+
+// losesStanding allows for a provisional member that finds that it came late.
+func losesStanding(was zab.Epochs, now *store.Recovered) bool {
+	cameLate := was.Provisional && len(now.Damage) == 0
+	return was.Standing == zab.Intact && now.Epochs.Standing != zab.Intact && !cameLate
 }
 
 // diskChanged reads a member's disk anew, and checks I2, I3, I5, I7 and I9 on it.
@@ -50,8 +56,7 @@ func (c *checker) diskChanged(m *member) {
 	was, epochs, last := m.view.Epochs, view.Epochs, view.Last()
 	m.view, m.viewVersion = view, m.disk.Version()
 
-	cameLate := was.Provisional && len(view.Damage) == 0
-	if was.Standing == zab.Intact && epochs.Standing != zab.Intact && !cameLate {
+	if losesStanding(was, &view) {
 		violate("I3", "a power cut would leave %v damaged: %v", m, view.Damage)
 	}
 	if last != 0 && c.entries[last] == nil || len(view.Entries) > 0 && view.Entries[0].Prev != view.Snapshot {

@@ -185,9 +185,9 @@ func (r *run) restoreBackup(m *member) func() {
 	return r.exile(m)
 }
 
-// isSeed reports whether the ensemble grew from m, whose configuration still lists
-// only itself. With another ensemble's data it would rightly serve that one.
-func (m *member) isSeed() bool { return len(m.configured()) == 1 }
+// isSeed reports whether the ensemble grew from m, whose configuration lists no
+// other voter. With another ensemble's data it would rightly serve that one.
+func (m *member) isSeed() bool { return m.w.voters == 1 && m.id == 1 }
 
 func (r *run) serveAlone(m *member) func() {
 	if m.isSeed() {
