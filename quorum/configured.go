@@ -22,6 +22,11 @@ func (n *Node) guardOf(logged Membership) []ID {
 	return logged.Voters()
 }
 
+// isCounted reports whether a member can help to make a quorum.
+func (n *Node) isCounted(id ID) bool {
+	return n.isVoter(id) || slices.ContainsFunc(n.guards, func(voters []ID) bool { return slices.Contains(voters, id) })
+}
+
 // welcomeUnder returns whom to link to and sync. While the configured voters are
 // not the logged ones that is both, so that a wrong leader locks nobody out.
 func (n *Node) welcomeUnder(logged Membership) []Member {

@@ -31,6 +31,14 @@ func TestOldServerLinesFormNoQuorumApart(t *testing.T) {
 	require.Len(t, effects[Peers](m5)[0].Others, 4, "it locks nobody out")
 }
 
+func TestACandidateWithOldLinesAsksForEveryVoteThatItNeeds(t *testing.T) {
+	c := running(t, Config{Members: voters(1, 2, 3, 4, 5)})
+	c.crash(c.members...)
+	c.member(5).cfg.Members = voters(4, 5)
+	c.start(c.members...)
+	c.requireAgreement()
+}
+
 func TestASoleVoterAmongObserversDoesNotLead(t *testing.T) {
 	c, m1, m2, m3 := three(t)
 	lines := voters(1, 2, 3)

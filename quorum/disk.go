@@ -11,8 +11,10 @@ type diskQueue struct {
 	rested  bool // none has been since the last tick
 	backlog int  // bytes in writes
 
-	epochs Epochs // as they will be once the queue has drained
-	marker Zxid   // the highest commit point given to the log
+	epochs  Epochs // as they will be once the queue has drained
+	marker  Zxid   // the highest commit point given to the log
+	noted   Zxid   // the end of the log at the last batch without entries,
+	unnoted int    // and the ticks since
 }
 
 type queuedWrite struct {
@@ -120,16 +122,21 @@ func (n *Node) Written() {
 	}
 }
 
-// tickDisk stores the commit point once writes have paused. It is also the
-// caller's cue to note where the log ends, so that rot there is not taken for a tear.
+// tickDisk stores the commit point, in a batch without entries, once writes have
+// paused, and now and then if they never do. That is also the caller's cue to note
+// where the log ends, so that a loss there is not taken for a torn write.
 func (n *Node) tickDisk() {
 	d := &n.disk
-	switch {
-	case !d.idle():
-		d.waited++
-	case d.rested && n.serving && n.committed > d.marker:
+	d.unnoted++
+	paused := d.idle() && d.rested && n.committed > d.marker
+	overdue := d.unnoted > n.cfg.SilenceTicks && n.last > d.noted
+	if n.serving && (paused || overdue) {
+		d.unnoted, d.noted = 0, n.last
 		n.queueWrite(Append{}, nil)
-	default:
+	}
+	if d.busy {
+		d.waited++
+	} else {
 		d.rested = true
 	}
 }

@@ -110,7 +110,7 @@ func (n *Node) announce() {
 	}
 	notice := n.notice()
 	for _, l := range n.links {
-		notice.CountsYou, notice.RefusesYou = n.isVoter(l.id), n.refuses(l.id)
+		notice.CountsYou, notice.RefusesYou = n.isCounted(l.id), n.refuses(l.id)
 		if notice != l.told || l.quiet >= n.cfg.HeartbeatTicks {
 			l.told, l.quiet = notice, 0
 			n.send(l.id, 0, notice)

@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -242,4 +243,13 @@ func TestAForeignEntryNotKnownToBeCommittedIsNotBuiltOn(t *testing.T) {
 	require.ErrorContains(t, m2.failure, "another ensemble")
 	require.Empty(t, valuesOf(m2.stored.Entries))
 	require.Nil(t, c.leader())
+}
+
+func TestAMemberThatIsNeverIdleStillNotesTheEndOfItsLog(t *testing.T) {
+	c, m1, _, _ := three(t)
+	for range m1.Node.cfg.SilenceTicks + 1 {
+		c.write("a")
+		c.tick(1)
+	}
+	require.True(t, slices.ContainsFunc(effects[Append](m1), func(a Append) bool { return len(a.Entries) == 0 && !a.Diff }))
 }

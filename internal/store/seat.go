@@ -51,3 +51,13 @@ func (s *survey) forks() bool {
 	outranked := slices.ContainsFunc(s.memberships, func(m zab.Membership) bool { return m.Dynamic })
 	return shared && !outranked
 }
+
+// clingsToItsFork reports whether a member that forked under reconfiguration would
+// go on serving alone, though its configuration lists others again.
+func (s *survey) clingsToItsFork() bool {
+	if s.binding.Parent == 0 || !s.opts.Seat.inEnsemble() || len(s.opts.Seat.Members) == 1 || len(s.memberships) == 0 {
+		return false
+	}
+	newest := s.memberships[len(s.memberships)-1]
+	return newest.Dynamic && len(newest.Members) == 1
+}

@@ -57,6 +57,23 @@ func TestStrayStartAlone(t *testing.T) {
 	}
 }
 
+// Its own membership would outrank the corrected lines, and it would go on serving alone.
+func TestStrayStartThatLogsItsOwnMembership(t *testing.T) {
+	t.Parallel()
+	story(t, "refuses the corrected lines", func(t *testing.T) {
+		_, _, stray := startThree(t, server.Config{})
+		stop(stray)
+		proper := stray.config
+		stray.config.Members, stray.config.DisableStandalone, stray.config.Reconfig = proper.Members[proper.ID-1:][:1], true, true
+		serve(stray)
+		stray.write("/alone", 0)
+		stop(stray)
+
+		_, err := server.Start(proper)
+		require.ErrorContains(t, err, "empty its folders")
+	})
+}
+
 // lines returns server lines with the given roles: v a voter, o an observer, - left out.
 func lines(all []server.Member, roles string) (kept []server.Member) {
 	for i, role := range roles {
