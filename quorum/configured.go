@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
@@ -15,7 +16,7 @@ import (
 // also answer to, or nil. A membership of one is a standalone server's, whose id
 // means nothing, and one from before a fork is another ensemble's.
 func (n *Node) guardOf(logged Membership) []ID {
-	binds := len(logged.Members) > 1 && logged.Version > n.waived && !n.isForeign(logged.Ensemble)
+	binds := len(logged.Members) > 1 && logged.Version > n.waived && cmp.Or(n.ensemble(), logged.Ensemble) == logged.Ensemble
 	if !binds || n.cfg.Override || slices.Equal(logged.Voters(), n.inForce(logged).Voters()) {
 		return nil
 	}
@@ -64,11 +65,15 @@ func (n *Node) Unlogged() []Member {
 	if logged.Ensemble == 0 || logged.Ensemble != n.ensemble() { // the id cannot wait
 		return n.cfg.Members
 	}
+	if logged.Dynamic == n.cfg.Dynamic && slices.Equal(logged.Members, n.cfg.Members) {
+		return nil
+	}
 	agrees := func(f *learner) bool {
 		notice, _ := n.noticeOf(f.id)
 		return notice.Configured == n.configured || notice.Configured == 0
 	}
-	if logged.Dynamic == n.cfg.Dynamic && slices.Equal(logged.Members, n.cfg.Members) || !n.leader.quorumOf(agrees) {
+	// Growth cannot wait either: its entry marks where the standalone history ends.
+	if !isStandalone(logged) && !n.leader.quorumOf(agrees) {
 		return nil
 	}
 	return n.cfg.Members

@@ -30,14 +30,8 @@ func (n *Node) look() {
 		n.lookWhileBlank()
 		return
 	}
-	if n.cameLate() {
-		epochs := n.epochs
-		epochs.Standing = zab.Amnesic
-		n.changeStanding(epochs, QuarantineEntered)
-		return
-	}
 	if leader := n.leaderToFollow(); leader != Nobody {
-		n.follow(leader)
+		n.join(leader)
 		return
 	}
 	if n.vote() == n.cfg.ID && n.canElect(n.votesForUs) {
@@ -45,6 +39,16 @@ func (n *Node) look() {
 		return
 	}
 	n.reportIfStranded()
+}
+
+func (n *Node) join(leader ID) {
+	notice, _ := n.noticeOf(leader)
+	if epochs := n.epochs; epochs.Standing == zab.Intact && cameLate(n.identity(), notice) {
+		epochs.Standing = zab.Amnesic
+		n.changeStanding(epochs, QuarantineEntered)
+		return
+	}
+	n.follow(leader)
 }
 
 // leaderToFollow prefers an established leader, and then the highest epoch.
@@ -81,7 +85,7 @@ func leaderRank(notice zab.Notice) uint64 {
 }
 
 func (n *Node) canSupport(notice zab.Notice) bool {
-	return notice.CountsYou && n.isIntact(n.cfg.ID) && progressOf(notice).compare(n.progress()) >= 0
+	return notice.CountsYou && n.isIntact(n.cfg.ID) && !n.isApart(notice) && progressOf(notice).compare(n.progress()) >= 0
 }
 
 // vote is E3: the candidate with the greatest (current epoch, last, id).

@@ -2,7 +2,6 @@ package quorum
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -26,19 +25,43 @@ func (l *leader) idOfHistory() uint64 {
 	return cmp.Or(l.newestMembership().Ensemble, l.newEnsembleID())
 }
 
-// foundedWithUs reports whether we have synced with a leader of that ensemble.
-func (n *Node) foundedWithUs(id uint64) bool {
-	return id == n.newestMembership().Ensemble || id == n.epochs.Expected
+// isForeign reports whether a peer holds another history than ours. Ids tell, but
+// for two kinds of provisional member. One from a backup has no id yet, and fits only
+// an ensemble that was founded on that backup. A copy of a standalone server has the
+// id of the ensemble that grew from it, and fits only if it took no writes since.
+func (n *Node) isForeign(peer zab.Notice) bool {
+	if ours := n.ensemble(); ours != 0 && peer.Ensemble != 0 && peer.Ensemble != ours {
+		return true
+	}
+	newest := n.newestMembership()
+	switch {
+	case !cameLate(n.identity(), peer):
+		return false
+	case newest.Ensemble == 0:
+		return n.cfg.Origin != 0 && n.cfg.Origin != uint32(peer.Ensemble>>32)
+	}
+	return isStandalone(newest) && peer.Base != 0 && peer.Base != n.log.end()
 }
 
-// isForeign reports whether an id is not ours. A history from a backup has none
-// yet, and can go on only in an ensemble that was founded on the same backup.
-func (n *Node) isForeign(id uint64) bool {
-	if ours := n.ensemble(); ours != 0 || id == 0 {
-		return id != 0 && id != ours
-	}
-	restored := n.epochs.Provisional && n.cfg.Origin != 0
-	return restored && !n.foundedWithUs(id) && uint32(id>>32) != n.cfg.Origin
+func isStandalone(m Membership) bool { return len(m.Members) == 1 }
+
+// identity is the part of our notice that says where we belong.
+func (n *Node) identity() zab.Notice {
+	committed := &n.memberships[0]
+	return zab.Notice{Epochs: n.epochs, Ensemble: n.ensemble(), Version: committed.Version, Base: committed.Base}
+}
+
+// cameLate reports whether a member began afresh, and another's ensemble was founded
+// without it. It may stand in the place of a voter whose promises it lacks, and epochs
+// that it gathered apart must not win a vote. So the two count for nothing with each
+// other, and it joins only by way of quarantine.
+func cameLate(member, other zab.Notice) bool {
+	founded := other.Ensemble != 0 && (member.Ensemble == 0 || !other.Epochs.Provisional) // mere copies share an id too
+	return member.Epochs.Provisional && founded && member.Epochs.Expected != other.Ensemble
+}
+
+func (n *Node) isApart(peer zab.Notice) bool {
+	return n.epochs.Provisional && cameLate(n.identity(), peer) || peer.Epochs.Provisional && cameLate(peer, n.identity())
 }
 
 func hasHistory(notice zab.Notice) bool {
@@ -70,30 +93,15 @@ func (n *Node) mayFound() bool {
 	return !mayHaveGrown && n.everyVoter(n.isLinked)
 }
 
-// cameLate reports whether we began afresh, and have now met an ensemble that was
-// founded without us. We may stand in the place of one of its members, whose
-// promises we lack. And epochs that we gathered apart from it must not win its vote.
-func (n *Node) cameLate() bool {
-	if !n.epochs.Provisional || n.epochs.Standing != zab.Intact || n.ensemble() != 0 {
-		return false
-	}
-	return slices.ContainsFunc(n.links, func(l *link) bool {
-		return l.known && l.notice.Ensemble != 0 && !n.foundedWithUs(l.notice.Ensemble)
-	})
-}
-
 func (n *Node) changeStanding(epochs Epochs, event Event) {
 	n.role, n.caughtUp = zab.Draining, false
 	n.storeEpochs(func(e *Epochs) { *e = epochs }, func() { n.report(Report{Event: event, Peer: Nobody}) })
 }
 
-// anchor stores the epochs after each membership that commits, so that they name
-// the ensemble even if the log is lost. A caller that notes beside them how far
-// the log reaches will then never fall back unawares on an older set of voters.
+// anchor runs while we serve. It stores the ensemble's id with the epochs, which
+// then name the ensemble even if the log is lost.
 func (n *Node) anchor() {
-	committed := n.memberships[0]
-	if committed.Ensemble != 0 && (n.disk.epochs.Ensemble == 0 || committed.Version > n.anchored) {
-		n.anchored = committed.Version
+	if stored := &n.disk.epochs; (stored.Ensemble == 0 || stored.Provisional) && n.ensemble() != 0 {
 		n.storeEpochs(func(e *Epochs) { e.Ensemble, e.Provisional, e.Expected = n.ensemble(), false, 0 }, nil)
 	}
 }

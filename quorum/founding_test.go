@@ -38,10 +38,10 @@ func TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote(t *testing.T) {
 	require.Greater(t, wiped.stored.Epochs.Current, holder.stored.Epochs.Current)
 
 	c.start(holder, wiped, unborn)
-	require.Nil(t, c.leader())
 	require.NoError(t, holder.failure)
+	require.Empty(t, holder.reports(LeaderChosen))
 	require.Equal(t, []string{"a"}, valuesOf(holder.stored.Entries))
-	require.Equal(t, zab.Amnesic, wiped.stored.Epochs.Standing)
+	require.Len(t, holder.reports(ForeignPeer), 2, "they are another ensemble")
 }
 
 func TestAFounderThatMissedTheFirstEntryStillVotes(t *testing.T) {

@@ -119,14 +119,8 @@ func (n *Node) announce() {
 }
 
 func (n *Node) notice() zab.Notice {
-	notice := zab.Notice{
-		Role:       n.role,
-		Leader:     Nobody,
-		Epochs:     n.epochs,
-		Ensemble:   n.ensemble(),
-		Version:    n.memberships[0].Version,
-		Configured: n.configured,
-	}
+	notice := n.identity()
+	notice.Role, notice.Leader, notice.Configured = n.role, Nobody, n.configured
 	if !n.serving { // or every write would be news
 		notice.Last = n.last
 	}
@@ -143,7 +137,7 @@ func (n *Node) notice() zab.Notice {
 }
 
 func (n *Node) onNotice(l *link, notice zab.Notice) {
-	if n.isForeign(notice.Ensemble) {
+	if n.isForeign(notice) {
 		if !l.foreign {
 			n.report(Report{Event: ForeignPeer, Peer: l.id})
 		}
@@ -156,8 +150,5 @@ func (n *Node) onNotice(l *link, notice zab.Notice) {
 	n.settle(notice.Version)
 	if n.follower != nil && n.follower.leader == l.id && notice.Role != zab.Leading {
 		n.leaveRole("the leader stepped down")
-	}
-	if n.leader != nil && n.cameLate() { // at once, before that peer can follow us
-		n.leaveRole("the ensemble was founded without it")
 	}
 }

@@ -152,6 +152,10 @@ func (n *Node) ProposeMembership(members []Member, payload []byte) {
 		Members:  sortedByID(members),
 		Dynamic:  n.cfg.Dynamic,
 		Payload:  payload,
+		Base:     n.memberships[0].Base,
+	}
+	if isStandalone(n.memberships[0]) && !isStandalone(m) {
+		m.Base = n.log.end()
 	}
 	n.leader.propose(zxid, zab.KindMembership, m.Encode())
 }

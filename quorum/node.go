@@ -27,7 +27,6 @@ type Node struct {
 	guards     [][]ID // and leaves out no majority of any of these
 	settled    Zxid   // a membership that a peer knows to be committed
 	waived     Zxid   // memberships up to here guard nothing
-	anchored   Zxid   // the epochs were stored after this membership
 	configured uint64 // the digest of cfg
 
 	role       Role
@@ -77,7 +76,6 @@ func New(cfg Config, stored Stored) (*Node, error) {
 	if n.log.base != stored.Snapshot {
 		n.log.entries = slices.Clone(n.log.entries) // lets go of all that the window does not keep
 	}
-	n.anchored = n.memberships[0].Version
 	if stored.Initialized {
 		n.waived = n.newestMembership().Version
 	}

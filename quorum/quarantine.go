@@ -6,12 +6,15 @@ import (
 	"github.com/zkd/zkd/internal/zab"
 )
 
-// epochsOf returns a member's epochs, or those of a blank disk if it is out of reach.
+// epochsOf returns what a member's epochs are worth to us: those of a blank disk if it is out of reach.
 func (n *Node) epochsOf(id ID) Epochs {
 	if id == n.cfg.ID {
 		return n.epochs
 	}
 	notice, _ := n.noticeOf(id)
+	if n.isApart(notice) {
+		notice.Epochs.Standing = zab.Amnesic
+	}
 	return notice.Epochs
 }
 

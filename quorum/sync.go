@@ -111,7 +111,7 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 		return fmt.Errorf("it names epoch %d and entry %v, after epoch %d and a diff up to %v", m.Epoch, m.Last, f.epoch, f.sync.To)
 	}
 	// Notices compare only committed ids, and two ensembles use the same zxids.
-	if ours := f.newestMembership().Ensemble; ours != 0 && ours != m.Ensemble {
+	if ours := f.newestMembership().Ensemble; ours != 0 && ours != m.Ensemble && f.epochs.Ensemble != m.Ensemble {
 		f.fail(fmt.Errorf("leader %d holds the history of another ensemble than this member's: "+
 			"copy aside and empty the data folder of whichever is wrong", f.leader))
 		return nil

@@ -21,20 +21,22 @@ const (
 		"in an ensemble, an election that counts this member may need one more voter until it has synced"
 	forked = "this folder was a member's of an ensemble, and serving alone begins another ensemble: " +
 		"it may lack acknowledged writes, and can rejoin the first only once it is emptied"
-	rejoin = "if this member is the odd one out, as after a standalone start or a restore, " +
-		"stop it and empty its folders, keeping myid, to rejoin"
+	twoEnsembles = "the two ignore each other, and the one that serves may be the wrong one: " +
+		"one began with a standalone start, a restore, or blank members that founded; compare them, " +
+		"and to rejoin the right one, stop each member of the other, copy its folders aside, and empty them but for myid"
+	wipedOrNew = "this member lacks the ensemble's history, and is quarantined until it has synced with a leader; " +
+		"if it has a folder that is mistyped or not mounted, that one is out of date from then on, and must be emptied before it is used"
 	votersDiffer = "the configured voters are not those that the ensemble last agreed on, so this member leads only with enough of both; " +
 		"if that is a slip, correct the server lines; if the others are gone for good, a file named initialize lets it go on without their writes"
 )
 
 func (n *Node) reportForeign(peer zab.ID) {
-	const foreign = "ignoring a peer that holds the data of another ensemble"
-	if n.replica.Status().Quorum.Serving {
-		n.log.Error(foreign+"; to rejoin, that peer must start with empty folders", "peer", peer)
-		return
+	status := n.replica.Status().Quorum
+	if !status.Serving {
+		n.history.hint = fmt.Sprintf("member %d holds the data of another ensemble; %s", peer, twoEnsembles)
 	}
-	n.history.hint = fmt.Sprintf("member %d holds the data of another ensemble; %s", peer, rejoin)
-	n.log.Error(foreign+"; "+rejoin, "peer", peer, "dataDir", n.cfg.DataDir, "dataLogDir", n.cfg.LogDir)
+	n.log.Error("a peer holds the data of another ensemble; "+twoEnsembles, "peer", peer,
+		"epoch", status.Epochs.Current, "last", status.Last.String(), "dataDir", n.cfg.DataDir, "dataLogDir", n.cfg.LogDir)
 }
 
 // reportRecovery tells the operator what the start found on the disk.

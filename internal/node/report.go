@@ -70,7 +70,7 @@ func (n *Node) report(r quorum.Report) {
 	case quorum.Founded:
 		n.log.Info("found no history here or on any peer; starting a new one")
 	case quorum.QuarantineEntered:
-		n.log.Info("this member lacks the ensemble's history, and is quarantined until it has synced with a leader")
+		n.log.Warn(wipedOrNew)
 	case quorum.QuarantineLeft:
 		n.log.Info("this member has left quarantine")
 	case quorum.QuorumQuarantined:

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/tree"
@@ -26,7 +27,7 @@ func Perform(disk *store.Store, write quorum.Write, beforeSync func(quorum.Appen
 		if err = beforeSync(w); err != nil {
 			return result, err
 		}
-		if err = disk.Sync(); err == nil && len(w.Entries) == 0 && !w.Diff { // writes have paused
+		if err = disk.Sync(); err == nil && isMilestone(w) {
 			err = disk.NoteEnd()
 		}
 	case quorum.StoreEpochs:
@@ -45,4 +46,12 @@ func Perform(disk *store.Store, write quorum.Write, beforeSync func(quorum.Appen
 		err = fmt.Errorf("unknown write %T", write)
 	}
 	return result, err
+}
+
+// isMilestone reports whether the log's end is worth noting after a batch. An empty
+// one comes when writes pause. And a bad sector must never take a membership away
+// unnoticed: a sole voter that forgot that it has grown would lead alone.
+func isMilestone(batch quorum.Append) bool {
+	isMembership := func(e quorum.Entry) bool { return e.Kind != quorum.KindData }
+	return !batch.Diff && (len(batch.Entries) == 0 || slices.ContainsFunc(batch.Entries, isMembership))
 }

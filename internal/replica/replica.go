@@ -58,7 +58,7 @@ const (
 func New(cfg Config, disk store.Recovered) (*Replica, error) {
 	consensus := cfg.Quorum
 	consensus.Ensemble = cfg.Rand.Uint64() | 1
-	if disk.Snapshot != 0 { // it matters only while that has no ensemble's id: when it is a backup's
+	if disk.Snapshot != 0 && !cfg.Standalone { // it matters only while that has no ensemble's id: when it is a backup's
 		digest := disk.Tree.Digest() ^ uint64(disk.Snapshot)
 		consensus.Origin = uint32(digest>>32^digest) | 1
 	}

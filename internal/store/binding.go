@@ -27,7 +27,7 @@ type binding struct {
 	// Previous is what the log was tagged before. It differs from Log only until
 	// the log has been tagged anew, and so before anything is promised.
 	Previous  tag
-	Member    zab.ID   // Nobody until the first start in an ensemble
+	Member    zab.ID   // Nobody until it first promises an epoch in an ensemble
 	Parent    uint64   // the ensemble that this one forked from
 	Reach     zab.Zxid // the log reaches at least this far
 	Inherited zab.Zxid // snapshots up to here were made under an earlier owner
@@ -56,12 +56,17 @@ func (s *survey) logMatches() bool {
 // would set them aside, and so cost a second member its data.
 func (s *survey) refuseStrangers() error {
 	b, seat := s.binding, s.opts.Seat
-	if !s.epochs.Found {
-		return nil
-	}
 	stranger := func(path string) error {
 		return fmt.Errorf("%s was written by another member, or for another data folder than %s: "+
 			"correct dataDir and dataLogDir, or take away the files that were copied in", path, s.opts.DataDir)
+	}
+	if !s.epochs.Found {
+		if s.snapshotTag != 0 && s.log.Tag != 0 && s.snapshotTag.owner() != tag(s.log.Tag).owner() && !s.Initialized {
+			return fmt.Errorf("the epochs in %s are lost, and without them nothing shows that the snapshot there belongs with the log in %s: "+
+				"put them back, empty both folders to sync from a leader, or create the file %s to start with these files",
+				s.opts.DataDir, s.opts.LogDir, filepath.Join(s.opts.DataDir, OverrideFile))
+		}
+		return nil
 	}
 	ensemble := s.epochs.Epochs.Ensemble
 	switch {

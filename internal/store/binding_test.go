@@ -79,6 +79,13 @@ func TestAnotherMembersFilesAreRefused(t *testing.T) {
 	}
 }
 
+func TestAnotherMembersSnapshotIsRefusedWithoutTheEpochsToo(t *testing.T) {
+	w, disk := newMember(t, 1)
+	_, other := newMember(t, 2)
+	take(t, other, "snapshot.").put(t, disk, "snapshot.", "epochs.")
+	w.requireRefusal(disk, "nothing shows that the snapshot there belongs with the log")
+}
+
 func TestSwappedFoldersAreRefused(t *testing.T) {
 	w, disk := newMember(t, 1)
 	w.opts.DataDir, w.opts.LogDir = w.opts.LogDir, w.opts.DataDir
@@ -108,10 +115,13 @@ func TestCopiesOfAFolderThatIsNobodysPartAtTheirFirstStart(t *testing.T) {
 	var disks []*vfs.Mem
 	for id := range zab.ID(2) {
 		w, copied := *template, vfs.NewMem()
-		w.opts.FS, w.opts.Seat, w.opts.Rand = copied, seatOf(id+1), rand.New(rand.NewPCG(uint64(id), 7))
+		w.opts.FS, w.opts.Rand = copied, rand.New(rand.NewPCG(uint64(id), 7))
 		w.history = slices.Clone(w.history)
 		take(t, disk, "").put(t, copied)
-		require.NoError(t, run(w.open, w.stop))
+		w.opts.Seat = seatOf(3)
+		require.NoError(t, run(w.open, w.stop)) // a wrong id binds nothing until it promises
+		w.opts.Seat = seatOf(id + 1)
+		require.NoError(t, run(w.open, w.newEpoch, w.stop))
 		members, disks = append(members, &w), append(disks, copied)
 	}
 	members[0].opts.Seat = seatOf(3)

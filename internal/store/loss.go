@@ -24,9 +24,8 @@ func (s *survey) judge() error {
 		e.Accepted, e.PromisedTo, e.Current, e.Standing = max(e.Accepted, reached), zab.Nobody, reached, zab.Amnesic
 	case historyLoss != nil && e.Standing != zab.Amnesic:
 		e.Standing = zab.Quarantined
-	case e.Standing == zab.Intact && s.binding.Member == zab.Nobody && s.loggedEnsemble() == 0 && s.opts.Seat != nil:
-		e.Provisional = true // it came from a backup, and could have been put in any member's place
 	}
+	e.Provisional = e.Provisional || s.isNewcomer(e)
 	e.Frayed = e.Frayed || s.log.Frayed && !s.blank()
 	s.loss, s.recorded, s.Epochs = errors.Join(historyLoss, epochLoss), e, e
 

@@ -97,9 +97,6 @@ func (s *Store) actOn(found *survey) (err error) {
 		return err
 	}
 	s.binding.Previous = s.binding.Log
-	if seat := s.opts.Seat; seat != nil && !seat.Standalone {
-		s.binding.Member = seat.ID
-	}
 	if err := s.setAside(found); err != nil {
 		return err
 	}

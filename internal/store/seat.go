@@ -33,6 +33,20 @@ func (s *Seat) hasNoPeer() bool {
 	return !s.Dynamic && slices.Equal(zab.Membership{Members: s.Members}.Voters(), []zab.ID{s.ID})
 }
 
+// isNewcomer reports whether the history comes from a backup or a standalone server,
+// and so could have been put in any member's place.
+func (s *survey) isNewcomer(e zab.Epochs) bool {
+	if !s.opts.Seat.inEnsemble() || s.blank() || slices.ContainsFunc(s.memberships, isShared) {
+		return false
+	}
+	if e.Standing == zab.Intact {
+		return s.binding.Member == zab.Nobody
+	}
+	return s.Snapshot != 0 && s.loggedEnsemble() == 0 && e.Ensemble == 0 // a backup, without its log or its epochs
+}
+
+func isShared(m zab.Membership) bool { return len(m.Members) > 1 }
+
 // forks reports whether this start would serve an ensemble's history alone. It
 // would open epochs and log entries that the others know nothing of, and those
 // must never meet theirs under one id: a private epoch would win the next vote.
@@ -41,10 +55,9 @@ func (s *survey) forks() bool {
 	if seat == nil || len(seat.Members) > 1 || s.Epochs.Standing != zab.Intact {
 		return false
 	}
-	isShared := func(m zab.Membership) bool {
-		return len(m.Members) > 1 && (s.Epochs.Ensemble == 0 || m.Ensemble == s.Epochs.Ensemble)
-	}
-	shared := slices.ContainsFunc(s.memberships, isShared)
+	shared := slices.ContainsFunc(s.memberships, func(m zab.Membership) bool {
+		return isShared(m) && (s.Epochs.Ensemble == 0 || m.Ensemble == s.Epochs.Ensemble)
+	})
 	if seat.Standalone {
 		return shared || s.binding.Member != zab.Nobody
 	}

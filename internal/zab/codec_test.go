@@ -14,7 +14,7 @@ import (
 func oneOfEach() []Body {
 	entries := []Entry{{Zxid: MakeZxid(2, 1), Prev: MakeZxid(1, math.MaxUint32), Kind: KindMembership, Data: []byte("data")}}
 	return []Body{
-		Notice{Leading, Nobody, Epochs{3, 1, 2, Amnesic, 6, true, 8, true}, 4, math.MaxUint64, 5, true, true, true, true, 7},
+		Notice{Leading, Nobody, Epochs{3, 1, 2, Amnesic, 6, true, 8, true}, 4, math.MaxUint64, 5, true, true, true, true, 7, 9},
 		FollowerInfo{1}, LeaderInfo{2}, AckEpoch{true, 1, 2}, Trunc{3},
 		SnapBegin{4, []byte("members")}, SnapBlock{Block{[]byte("key"), []byte("data")}}, SnapEnd{},
 		Diff{entries}, NewLeader{1, 2, 3}, AckNewLeader{1, 2}, UpToDate{3},
@@ -45,7 +45,13 @@ func TestTheEncodingIsStable(t *testing.T) {
 	message := Message{Attempt: 1, Body: Propose{[]Entry{{Zxid: MakeZxid(1, 1), Data: []byte("a")}}}}
 	require.Equal(t, "0d01919194d300000001000000010000c40161", hex.EncodeToString(NewCodec().Append(nil, message)))
 	membership := Membership{Version: 1, Ensemble: 2, Members: []Member{{3, "h", 4, 5, "c", true}}, Dynamic: true}
-	require.Equal(t, "950102919603a1680405a163c3c3c0", hex.EncodeToString(membership.Encode()))
+	require.Equal(t, "960102919603a1680405a163c3c3c000", hex.EncodeToString(membership.Encode()))
+
+	version1, err := hex.DecodeString("950102919603a1680405a163c3c3c0")
+	require.NoError(t, err)
+	decoded, err := DecodeMembership(version1)
+	require.NoError(t, err)
+	require.Equal(t, membership, decoded)
 }
 
 func TestANoticeOfTheFirstReleaseDecodes(t *testing.T) {

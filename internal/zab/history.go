@@ -104,8 +104,9 @@ type Epochs struct {
 	// Ensemble is the id of the ensemble that these epochs count in, or zero
 	// until that is known. It outranks the id in the log.
 	Ensemble uint64
-	// Provisional marks a member that began from a blank disk or a backup, and has
-	// no Ensemble yet. It may stand in the place of one that had acknowledged writes.
+	// Provisional marks a member that began from a blank disk, a backup or a standalone
+	// server's folder, and has not yet served in an ensemble. It may stand in the place
+	// of one that had acknowledged writes.
 	Provisional bool
 	// Expected is the id that a provisional member's last leader had logged, or was about to.
 	Expected uint64

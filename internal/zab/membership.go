@@ -22,6 +22,7 @@ type Membership struct {
 	Members  []Member // in order of ID
 	Dynamic  bool     // it outranks each member's own configuration
 	Payload  []byte   // the application's share of the entry
+	Base     Zxid     // where a standalone server's history ended, if the ensemble grew from one
 }
 
 // Find returns the member with the given id.

@@ -42,9 +42,9 @@ type Notice struct {
 	CountsYou   bool // its membership has the receiver as a voter
 	RefusesYou  bool // leading, and it will not sync the receiver, which is no member
 
-	// Configured is a digest of the voters in its own configuration. The first
-	// release sends none, and skips the fields that it does not know.
-	Configured uint64
+	// The first release sends neither of these, and skips fields that it does not know.
+	Configured uint64 // a digest of the voters in its own configuration
+	Base       Zxid   // from its committed membership
 }
 
 // FollowerInfo asks to follow.

@@ -35,7 +35,7 @@ func operatorFaults() []fault {
 			{"internal/store/open.go", "if found.loss != nil && !found.Initialized {", "if false {"},
 		}},
 		{"count a member that was restored from a backup", breaks{invariants: "I16"}, []edit{
-			{"internal/store/loss.go", "e.Provisional = true", "e.Provisional = false"},
+			{"internal/store/loss.go", " || s.isNewcomer(e)", ""},
 		}},
 		{"trust a member's own server lines", breaks{invariants: "I9,I14"}, []edit{
 			{"quorum/membership.go", "if !meetsEveryMajority(voters, has) {", "if voters == nil {"},

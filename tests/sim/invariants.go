@@ -28,7 +28,7 @@ func (c *checker) started(m *member, recovered *store.Recovered) {
 		return
 	case m.damaged:
 		c.startedAfterHarm(m, recovered)
-	case losesStanding(m.view.Epochs, recovered):
+	case c.losesStanding(m.view.Epochs, recovered):
 		violate("recovery", "%v quarantined itself after a mere crash: %v", m, recovered.Damage)
 	}
 	c.diskChanged(m)
@@ -38,10 +38,13 @@ func (c *checker) started(m *member, recovered *store.Recovered) {
 	}
 }
 
-// losesStanding allows for a provisional member that finds that it came late.
-func losesStanding(was zab.Epochs, now *store.Recovered) bool {
-	cameLate := was.Provisional && len(now.Damage) == 0
-	return was.Standing == zab.Intact && now.Epochs.Standing != zab.Intact && !cameLate
+// losesStanding allows for a founder that missed the epoch in which the history began.
+func (c *checker) losesStanding(was zab.Epochs, now *store.Recovered) bool {
+	if was.Standing != zab.Intact || now.Epochs.Standing == zab.Intact {
+		return false
+	}
+	cameLate := was.Provisional && len(now.Damage) == 0 && c.chosen != 0 && was.Current < c.path(0, c.chosen)[0].Zxid.Epoch()
+	return !cameLate
 }
 
 // diskChanged reads a member's disk anew, and checks I2, I3, I5, I7 and I9 on it.
@@ -56,7 +59,7 @@ func (c *checker) diskChanged(m *member) {
 	was, epochs, last := m.view.Epochs, view.Epochs, view.Last()
 	m.view, m.viewVersion = view, m.disk.Version()
 
-	if losesStanding(was, &view) {
+	if c.losesStanding(was, &view) {
 		violate("I3", "a power cut would leave %v damaged: %v", m, view.Damage)
 	}
 	if last != 0 && c.entries[last] == nil || len(view.Entries) > 0 && view.Entries[0].Prev != view.Snapshot {

@@ -140,7 +140,7 @@ func (m *member) start() {
 		m.w.reached.hit(crashInRecovery)
 		return
 	}
-	if err != nil && m.refusable {
+	if err != nil && m.refusable && !m.diskFault {
 		m.w.logf("%v refuses to start: %v", m, err)
 		m.w.reached.hit(refusedToStart)
 		m.crash()

@@ -182,6 +182,10 @@ func (r *run) restoreBackup(m *member) func() {
 	read := func() (backup.State, error) { return backup.Read(peer.storeOptions(peer.disk.Durable())) }
 	_, err := backup.Copy(read, backup.Member(to))
 	must(err)
+	// It may be put in place without its log or its epochs.
+	for _, path := range filesOf(m.disk, m.folders, pick(r.rng, nil, nil, []string{"log."}, []string{"epochs."}, []string{"log.", "epochs."})...) {
+		m.removeFile(path)
+	}
 	return r.exile(m)
 }
 
