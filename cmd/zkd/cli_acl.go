@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/client"
-	"github.com/zkd/zkd/internal/inspect"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 const permLetters = "cdrwa"
@@ -48,7 +48,7 @@ func (t *cliTool) getACLCommand() *cobra.Command {
 			return err
 		}
 		for _, a := range acl {
-			entry := inspect.ACL{Scheme: a.Scheme, ID: a.ID}
+			entry := datadir.ACL{Scheme: a.Scheme, ID: a.ID}
 			for i, letter := range permLetters {
 				if a.Perms&permOf(i) != 0 {
 					entry.Perms += string(letter)

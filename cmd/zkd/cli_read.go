@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/client"
-	"github.com/zkd/zkd/internal/inspect"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 // znode is a node in JSON, with the names that zkd snapshot uses.
@@ -24,9 +24,9 @@ type znode struct {
 }
 
 type nodeStat struct {
-	Czxid          inspect.Zxid `json:"czxid"`
-	Mzxid          inspect.Zxid `json:"mzxid"`
-	Pzxid          inspect.Zxid `json:"pzxid"`
+	Czxid          datadir.Zxid `json:"czxid"`
+	Mzxid          datadir.Zxid `json:"mzxid"`
+	Pzxid          datadir.Zxid `json:"pzxid"`
 	Ctime          time.Time    `json:"ctime"`
 	Mtime          time.Time    `json:"mtime"`
 	Version        int32        `json:"version"`
@@ -39,7 +39,7 @@ type nodeStat struct {
 
 func znodeOf(path string, s client.Stat) znode {
 	stat := nodeStat{
-		Czxid: inspect.Zxid(s.Czxid), Mzxid: inspect.Zxid(s.Mzxid), Pzxid: inspect.Zxid(s.Pzxid),
+		Czxid: datadir.Zxid(s.Czxid), Mzxid: datadir.Zxid(s.Mzxid), Pzxid: datadir.Zxid(s.Pzxid),
 		Ctime: s.Ctime.UTC(), Mtime: s.Mtime.UTC(),
 		Version: s.Version, Cversion: s.Cversion, Aversion: s.Aversion,
 		DataLength: s.DataLength, NumChildren: s.NumChildren,

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
@@ -21,7 +21,7 @@ func logCommand() *cobra.Command {
 
 func logDumpCommand() *cobra.Command {
 	var t offlineTool
-	var filter inspect.Filter
+	var filter datadir.Filter
 	cmd := t.command(&cobra.Command{
 		Use:   "dump DATADIR",
 		Short: "Print the entries of a log",
@@ -37,7 +37,7 @@ so --path does not show the ephemerals that go with it.`,
 		if filter.To != 0 && filter.To < filter.From {
 			return fmt.Errorf("--to %v is before --from %v", filter.To, filter.From)
 		}
-		return inspect.Dump(t.folders(args[0]), filter, func(r inspect.Record) error {
+		return datadir.Dump(t.folders(args[0]), filter, func(r datadir.Record) error {
 			when := "-"
 			if !r.Time.IsZero() {
 				when = r.Time.Format(timeLayout)
@@ -65,7 +65,7 @@ The exit status is 1 if anything is damaged. A torn tail is not damage.`,
   zkd log verify /var/lib/zkd --log-dir /mnt/ssd/zkd --json`,
 		Args: folderArgs(cobra.ExactArgs(1)),
 	}, func(_ *cobra.Command, args []string) error {
-		v, err := inspect.Verify(t.folders(args[0]))
+		v, err := datadir.Verify(t.folders(args[0]))
 		if err != nil {
 			return err
 		}
@@ -116,12 +116,12 @@ The exit status is 1 if no sync could reconcile the histories.`,
 				dirs[i].LogDir = logDirs[i]
 			}
 		}
-		members, err := inspect.Diff(dirs)
+		members, err := datadir.Diff(dirs)
 		for _, m := range members {
 			err = errors.Join(err, printResult(&t.output, m, "%s: %s, epoch %d, last %v, committed at least %v\n  %s\n",
 				m.Dir, m.Standing, m.CurrentEpoch, m.Last, m.Committed, describeSync(m)))
 		}
-		if slices.ContainsFunc(members, func(m inspect.Member) bool { return m.Sync == inspect.SyncConflict }) {
+		if slices.ContainsFunc(members, func(m datadir.Member) bool { return m.Sync == datadir.SyncConflict }) {
 			return errors.New("the histories conflict")
 		}
 		return err
@@ -131,15 +131,15 @@ The exit status is 1 if no sync could reconcile the histories.`,
 	return cmd
 }
 
-func describeSync(m inspect.Member) string {
+func describeSync(m datadir.Member) string {
 	switch m.Sync {
-	case inspect.SyncLeads:
+	case datadir.SyncLeads:
 		return "leads"
-	case inspect.SyncDiff:
+	case datadir.SyncDiff:
 		return fmt.Sprintf("DIFF: agrees with the leader up to its end, and fetches %d", m.Fetches)
-	case inspect.SyncTrunc:
+	case datadir.SyncTrunc:
 		return fmt.Sprintf("TRUNC: parts from the leader after %v, drops %d and fetches %d", m.Shared, m.Drops, m.Fetches)
-	case inspect.SyncSnap:
+	case datadir.SyncSnap:
 		if m.Drops > 0 {
 			return fmt.Sprintf("SNAP: parts from the leader after %v, and %s", m.Shared, m.Reason)
 		}

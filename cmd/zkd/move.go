@@ -7,8 +7,8 @@ import (
 
 	"github.com/zkd/zkd/internal/apache"
 	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 // moveTool reads a whole state from one place and writes it to another.
@@ -33,11 +33,11 @@ func (t *moveTool) command(cmd *cobra.Command, from, to string, move func(*cobra
 		totals := state.Tree.Totals()
 		result := struct {
 			Dir      string       `json:"dir"`
-			Zxid     inspect.Zxid `json:"zxid"`
+			Zxid     datadir.Zxid `json:"zxid"`
 			Nodes    int          `json:"nodes"`
 			Sessions int          `json:"sessions"`
 			Digest   string       `json:"digest"`
-		}{t.to, inspect.Zxid(state.Zxid), totals.Nodes, totals.Sessions, fmt.Sprintf("%016x", state.Tree.Digest())}
+		}{t.to, datadir.Zxid(state.Zxid), totals.Nodes, totals.Sessions, fmt.Sprintf("%016x", state.Tree.Digest())}
 		return printResult(&t.output, result, "%s holds %d nodes and %d sessions at zxid %v, digest %s\n",
 			t.to, result.Nodes, result.Sessions, result.Zxid, result.Digest)
 	})

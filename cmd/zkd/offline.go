@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 // offlineTool is what the commands that work on folders share.
@@ -55,7 +55,7 @@ func folderFlag(cmd *cobra.Command, value *string, name, usage string) {
 	_ = cmd.MarkFlagDirname(name) // fails only for an unknown flag
 }
 
-func zxidFlag(cmd *cobra.Command, value *inspect.Zxid, name, usage string) {
+func zxidFlag(cmd *cobra.Command, value *datadir.Zxid, name, usage string) {
 	cmd.Flags().Func(name, usage, func(text string) error { return value.UnmarshalText([]byte(text)) })
 	_ = cmd.RegisterFlagCompletionFunc(name, cobra.NoFileCompletions)
 }

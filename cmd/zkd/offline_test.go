@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/datadir"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -101,9 +101,9 @@ func TestLogDiffForetellsTheSync(t *testing.T) {
 			e.Snapshot(3)
 		}
 		e.Stop(3, 2)
-		members := toolJSON[inspect.Member](t, "log", "diff", memberDir(dir, 1), memberDir(dir, 3))
+		members := toolJSON[datadir.Member](t, "log", "diff", memberDir(dir, 1), memberDir(dir, 3))
 		e.Restart(1, 3)
-		require.Equal(t, inspect.SyncLeads, members[1].Sync)
+		require.Equal(t, datadir.SyncLeads, members[1].Sync)
 		require.Equal(t, 3, e.Leader())
 		require.Equal(t, kind, e.LastSync(1).Kind)
 		require.Equal(t, string(kind), members[0].Sync)
@@ -123,23 +123,23 @@ func TestInspectingChangesNothing(t *testing.T) {
 	data := memberDir(dir, 1)
 	before := folderContents(t, data)
 
-	all := toolJSON[inspect.Record](t, "log", "dump", data)
+	all := toolJSON[datadir.Record](t, "log", "dump", data)
 	require.Equal(t, "membership", all[0].Op)
-	under := toolJSON[inspect.Record](t, "log", "dump", data, "--path", "/a")
+	under := toolJSON[datadir.Record](t, "log", "dump", data, "--path", "/a")
 	require.Len(t, under, 2)
 	require.Equal(t, hostile, under[1].Changes[0].Path)
-	require.Equal(t, all[1:3], toolJSON[inspect.Record](t, "log", "dump", data, "--from", all[1].Zxid.String(), "--to", all[2].Zxid.String()))
+	require.Equal(t, all[1:3], toolJSON[datadir.Record](t, "log", "dump", data, "--from", all[1].Zxid.String(), "--to", all[2].Zxid.String()))
 
 	require.Equal(t, "\x1b[2J\xff", runTool(t, "snapshot", "get", data, "/a"), "a pipe gets the exact bytes")
 	require.Equal(t, "/a\n/ab\n/zookeeper\n", runTool(t, "snapshot", "ls", data, "/"))
 	require.Contains(t, runTool(t, "snapshot", "get", data, "/a", "--stat"), "world:anyone:cdrwa")
-	require.Equal(t, all[len(all)-1].Zxid, toolJSON[inspect.SnapshotFile](t, "snapshot", "ls", data)[0].Zxid)
+	require.Equal(t, all[len(all)-1].Zxid, toolJSON[datadir.SnapshotFile](t, "snapshot", "ls", data)[0].Zxid)
 	require.True(t, strings.HasPrefix(runTool(t, "__complete", "snapshot", "get", data, "/a"), "/a\n/ab\n:"))
 	for _, args := range [][]string{{"log", "dump", data}, {"snapshot", "ls", data, "-R"}} {
 		require.Contains(t, runTool(t, args...), `/a/\u202eevil`)
 		require.Contains(t, runTool(t, append(args, "--json")...), `/a/\u202eevil`)
 	}
-	verdict := toolJSON[inspect.Verdict](t, "log", "verify", data)[0]
+	verdict := toolJSON[datadir.Verdict](t, "log", "verify", data)[0]
 	require.Equal(t, len(all), verdict.Entries)
 	require.Equal(t, 7, verdict.Nodes)
 	require.Equal(t, before, folderContents(t, data))

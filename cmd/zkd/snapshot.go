@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 func snapshotCommand() *cobra.Command {
@@ -18,7 +18,7 @@ func snapshotCommand() *cobra.Command {
 
 type snapshotTool struct {
 	offlineTool
-	zxid inspect.Zxid
+	zxid datadir.Zxid
 }
 
 func (t *snapshotTool) command(cmd *cobra.Command, run func(*cobra.Command, []string) error) *cobra.Command {
@@ -27,8 +27,8 @@ func (t *snapshotTool) command(cmd *cobra.Command, run func(*cobra.Command, []st
 	return t.offlineTool.command(cmd, run)
 }
 
-func (t *snapshotTool) read(dataDir string, use func(*inspect.Snapshot) error) error {
-	s, err := inspect.OpenSnapshot(t.folders(dataDir), t.zxid)
+func (t *snapshotTool) read(dataDir string, use func(*datadir.Snapshot) error) error {
+	s, err := datadir.OpenSnapshot(t.folders(dataDir), t.zxid)
 	if err != nil {
 		return err
 	}
@@ -41,13 +41,13 @@ func (t *snapshotTool) complete(_ *cobra.Command, args []string, typed string) (
 		return nil, cobra.ShellCompDirectiveFilterDirs
 	}
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	s, err := inspect.OpenSnapshot(store.Options{DataDir: args[0]}, t.zxid)
+	s, err := datadir.OpenSnapshot(store.Options{DataDir: args[0]}, t.zxid)
 	if err != nil {
 		return nil, directive
 	}
 	defer s.Close()
 	parent := cmp.Or(typed[:max(0, strings.LastIndexByte(typed, '/'))], "/")
-	_ = s.Below(parent, false, func(n inspect.Node) error { // an error just leaves nothing to offer
+	_ = s.Below(parent, false, func(n datadir.Node) error { // an error just leaves nothing to offer
 		if strings.HasPrefix(n.Path, typed) {
 			paths = append(paths, n.Path)
 		}
@@ -71,8 +71,8 @@ func snapshotListCommand() *cobra.Command {
 			return t.listFiles(args[0])
 		}
 		path := append(args, "/")[1]
-		return t.read(args[0], func(s *inspect.Snapshot) error {
-			return s.Below(path, recursive, func(n inspect.Node) error { return printResult(&t.output, n, "%s\n", n.Path) })
+		return t.read(args[0], func(s *datadir.Snapshot) error {
+			return s.Below(path, recursive, func(n datadir.Node) error { return printResult(&t.output, n, "%s\n", n.Path) })
 		})
 	})
 	cmd.Flags().BoolVarP(&recursive, "recursive", "R", false, "list all descendants")
@@ -80,7 +80,7 @@ func snapshotListCommand() *cobra.Command {
 }
 
 func (t *snapshotTool) listFiles(dataDir string) error {
-	files, err := inspect.Snapshots(t.folders(dataDir))
+	files, err := datadir.Snapshots(t.folders(dataDir))
 	for _, f := range files {
 		size := cmp.Or(f.Problem, fmt.Sprint(f.Bytes, " bytes"))
 		err = errors.Join(err, printResult(&t.output, f, "%v\t%s\t%s\n", f.Zxid, f.File, size))
@@ -101,7 +101,7 @@ A terminal gets control characters escaped; a file or a pipe gets the exact byte
   zkd snapshot get /var/lib/zkd /controller --stat`,
 		Args: folderArgs(cobra.ExactArgs(2)),
 	}, func(cmd *cobra.Command, args []string) error {
-		return t.read(args[0], func(s *inspect.Snapshot) error {
+		return t.read(args[0], func(s *datadir.Snapshot) error {
 			n, err := s.Get(args[1])
 			switch {
 			case err != nil:
@@ -116,7 +116,7 @@ A terminal gets control characters escaped; a file or a pipe gets the exact byte
 	return cmd
 }
 
-func (t *snapshotTool) printStat(n inspect.Node) error {
+func (t *snapshotTool) printStat(n datadir.Node) error {
 	kind := n.Kind
 	if n.EphemeralOwner != "" {
 		kind += " of session " + n.EphemeralOwner

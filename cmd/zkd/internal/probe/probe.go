@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/zkd/zkd/internal/inspect"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 const maxAnswer = 1 << 20
@@ -38,7 +38,7 @@ type Member struct {
 // Figures are known only of a member that serves.
 type Figures struct {
 	Epoch       uint32       `json:"epoch"` // of Zxid
-	Zxid        inspect.Zxid `json:"zxid"`
+	Zxid        datadir.Zxid `json:"zxid"`
 	Lag         *int         `json:"lag,omitempty"`      // txns behind the leader, if that answered
 	Sessions    *int         `json:"sessions,omitempty"` // in the ensemble, if mntr is allowed
 	Connections int          `json:"connections"`
@@ -151,7 +151,7 @@ func setLags(members []Member) {
 		if leader == nil || m.Figures != leader && !isLearner || m.Epoch > leader.Epoch {
 			continue
 		}
-		start := inspect.Zxid(zab.MakeZxid(leader.Epoch, 0))
+		start := datadir.Zxid(zab.MakeZxid(leader.Epoch, 0))
 		// The answers are not of one instant, so a follower may seem ahead.
 		lag := int(leader.Zxid - min(max(m.Zxid, start), leader.Zxid))
 		m.Lag = &lag

@@ -1,6 +1,6 @@
-// Package inspect reads members' folders for the offline tools. It takes no
+// Package datadir reads members' folders for the offline tools. It takes no
 // lock and changes nothing. Its types are the tools' JSON output.
-package inspect
+package datadir
 
 import (
 	"cmp"
