@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -32,12 +31,12 @@ so --path does not show the ephemerals that go with it.`,
 		Example: `  zkd log dump /var/lib/zkd
   zkd log dump /var/lib/zkd --from 3:1 --to 3:200 --path /locks
   zkd log dump /var/lib/zkd --json | jq 'select(.op == "closeSession")'`,
-		Args: folderArgs(cobra.ExactArgs(1)),
+		Args: cobra.ExactArgs(1),
 	}, func(_ *cobra.Command, args []string) error {
 		if filter.To != 0 && filter.To < filter.From {
 			return fmt.Errorf("--to %v is before --from %v", filter.To, filter.From)
 		}
-		return datadir.Dump(t.folders(args[0]), filter, func(r datadir.Record) error {
+		return t.folders(args[0]).Dump(filter, func(r datadir.Record) error {
 			when := "-"
 			if !r.Time.IsZero() {
 				when = r.Time.Format(timeLayout)
@@ -63,9 +62,9 @@ func logVerifyCommand() *cobra.Command {
 The exit status is 1 if anything is damaged. A torn tail is not damage.`,
 		Example: `  zkd log verify /var/lib/zkd
   zkd log verify /var/lib/zkd --log-dir /mnt/ssd/zkd --json`,
-		Args: folderArgs(cobra.ExactArgs(1)),
+		Args: cobra.ExactArgs(1),
 	}, func(_ *cobra.Command, args []string) error {
-		v, err := datadir.Verify(t.folders(args[0]))
+		v, err := t.folders(args[0]).Verify()
 		if err != nil {
 			return err
 		}
@@ -105,18 +104,18 @@ further back.
 The exit status is 1 if no sync could reconcile the histories.`,
 		Example: `  zkd log diff zk1/data zk2/data zk3/data
   zkd log diff zk1/data zk2/data --log-dir zk1/log --log-dir zk2/log --json`,
-		Args: folderArgs(cobra.MinimumNArgs(2)),
+		Args: cobra.MinimumNArgs(2),
 	}, func(_ *cobra.Command, args []string) error {
 		if len(logDirs) > 0 && len(logDirs) != len(args) {
 			return fmt.Errorf("%d folders need %d of --log-dir, or none", len(args), len(args))
 		}
-		dirs := make([]store.Options, len(args))
+		dirs := make([]datadir.Folder, len(args))
 		for i, dir := range args {
 			if dirs[i] = t.folders(dir); len(logDirs) > 0 {
 				dirs[i].LogDir = logDirs[i]
 			}
 		}
-		members, err := datadir.Diff(dirs)
+		members, err := datadir.Diff(dirs...)
 		for _, m := range members {
 			err = errors.Join(err, printResult(&t.output, m, "%s: %s, epoch %d, last %v, committed at least %v\n  %s\n",
 				m.Dir, m.Standing, m.CurrentEpoch, m.Last, m.Committed, describeSync(m)))

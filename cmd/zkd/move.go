@@ -5,9 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/apache"
-	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -17,29 +14,17 @@ type moveTool struct {
 	from, to, toLogDir string
 }
 
-func (t *moveTool) command(cmd *cobra.Command, from, to string, move func(*cobra.Command) (backup.State, error)) *cobra.Command {
+func (t *moveTool) command(cmd *cobra.Command, from, to string, move func(from, to datadir.Folder) (datadir.Copied, error)) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = cobra.NoArgs, cobra.NoFileCompletions
 	folderFlag(cmd, &t.from, "from", from)
 	folderFlag(cmd, &t.to, "to", to)
 	_, _ = cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("to")
-	return t.offlineTool.command(cmd, func(cmd *cobra.Command, _ []string) error {
-		if t.from == "" || t.to == "" {
-			return errEmptyFolderName
-		}
-		state, err := move(cmd)
+	return t.offlineTool.command(cmd, func(*cobra.Command, []string) error {
+		c, err := move(t.folders(t.from), datadir.Folder{Dir: t.to, LogDir: t.toLogDir, Progress: t.progress.count})
 		if err != nil {
 			return err
 		}
-		totals := state.Tree.Totals()
-		result := struct {
-			Dir      string       `json:"dir"`
-			Zxid     datadir.Zxid `json:"zxid"`
-			Nodes    int          `json:"nodes"`
-			Sessions int          `json:"sessions"`
-			Digest   string       `json:"digest"`
-		}{t.to, datadir.Zxid(state.Zxid), totals.Nodes, totals.Sessions, fmt.Sprintf("%016x", state.Tree.Digest())}
-		return printResult(&t.output, result, "%s holds %d nodes and %d sessions at zxid %v, digest %s\n",
-			t.to, result.Nodes, result.Sessions, result.Zxid, result.Digest)
+		return printResult(&t.output, c, "%s holds %d nodes and %d sessions at zxid %v, digest %s\n", c.Dir, c.Nodes, c.Sessions, c.Zxid, c.Digest)
 	})
 }
 
@@ -47,16 +32,10 @@ func (t *moveTool) toLogDirFlag(cmd *cobra.Command) {
 	folderFlag(cmd, &t.toLogDir, "to-log-dir", "the new member's dataLogDir, if it has one")
 }
 
-func (t *moveTool) intoMember(read func() (backup.State, error)) (backup.State, error) {
-	return backup.Copy(read, backup.Member(store.Options{FS: t.disk, DataDir: t.to, LogDir: t.toLogDir}))
-}
-
-func (t *moveTool) readMember() (backup.State, error) { return backup.Read(t.folders(t.from)) }
-
 func importCommand() *cobra.Command {
 	var t moveTool
-	var ignoreDigest bool
-	cmd := t.command(&cobra.Command{
+	var options datadir.ImportOptions
+	cmd := &cobra.Command{
 		Use:   "import --from APACHE_DATADIR --to DATADIR",
 		Short: "Convert Apache ZooKeeper's data",
 		Long: `Convert the data of Apache ZooKeeper 3.4 to 3.9, which is left unchanged.
@@ -67,15 +46,14 @@ For an ensemble, stop every server, and import the same server's folder for
 every new member: that of the last leader.`,
 		Example: `  zkd import --from /var/lib/zookeeper --to /var/lib/zkd
   zkd import --from /data --log-dir /datalog --to /var/lib/zkd --to-log-dir /mnt/ssd/zkd`,
-	}, "Apache's dataDir", "zkd's dataDir, which must hold no data", func(cmd *cobra.Command) (backup.State, error) {
-		note := func(text string) { fmt.Fprintln(t.disk.above(cmd.ErrOrStderr()), "note:", escapeControls(text)) }
-		return t.intoMember(func() (backup.State, error) {
-			return apache.Read(apache.Source{FS: t.disk, DataDir: t.from, LogDir: t.logDir, IgnoreDigest: ignoreDigest, Note: note})
-		})
+	}
+	options.Note = func(text string) { fmt.Fprintln(t.progress.above(cmd.ErrOrStderr()), "note:", escapeControls(text)) }
+	t.command(cmd, "Apache's dataDir", "zkd's dataDir, which must hold no data", func(from, to datadir.Folder) (datadir.Copied, error) {
+		return datadir.Import(from, to, options)
 	})
 	t.logDirFlag(cmd)
 	t.toLogDirFlag(cmd)
-	cmd.Flags().BoolVar(&ignoreDigest, "ignore-digest", false, "accept a tree that differs from the digest in Apache's log")
+	cmd.Flags().BoolVar(&options.IgnoreDigest, "ignore-digest", false, "accept a tree that differs from the digest in Apache's log")
 	return cmd
 }
 
@@ -90,9 +68,7 @@ For an ensemble, stop every member, and give every Apache server a copy of the
 same export: that of the last leader. Sessions that zkd opened cannot resume
 there, and expire.`,
 		Example: "  zkd export --from /var/lib/zkd --to /var/lib/zookeeper",
-	}, "a member's dataDir, or a backup", "Apache's dataDir, which must hold no data", func(*cobra.Command) (backup.State, error) {
-		return backup.Copy(t.readMember, apache.Target(t.disk, t.to))
-	})
+	}, "a member's dataDir, or a backup", "Apache's dataDir, which must hold no data", datadir.Export)
 	t.logDirFlag(cmd)
 	return cmd
 }
@@ -107,7 +83,7 @@ func backupCommand() *cobra.Command {
 The backup is a folder with one snapshot, of the end of the member's log. It has
 every write that the member's clients had seen when the command started.`,
 		Example: "  zkd backup --from /var/lib/zkd --to /backups/zkd-$(date +%F)",
-	}, "the member's dataDir", "the folder to make", func(*cobra.Command) (backup.State, error) { return t.intoMember(t.readMember) })
+	}, "the member's dataDir", "the folder to make", datadir.Copy)
 	t.logDirFlag(cmd)
 	return cmd
 }
@@ -124,7 +100,7 @@ addresses come from zoo.cfg, and need not be those of the old ensemble.
 
 To replace one member of a working ensemble, start it with an empty folder instead.`,
 		Example: "  zkd restore --from /backups/zkd-monday --to /var/lib/zkd",
-	}, "the backup", "the member's dataDir, which must hold no data", func(*cobra.Command) (backup.State, error) { return t.intoMember(t.readMember) })
+	}, "the backup", "the member's dataDir, which must hold no data", datadir.Copy)
 	t.toLogDirFlag(cmd)
 	return cmd
 }

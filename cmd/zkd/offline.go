@@ -2,12 +2,9 @@ package main
 
 import (
 	"bufio"
-	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -16,7 +13,7 @@ type offlineTool struct {
 	output
 	logDir string
 
-	disk *meteredDisk
+	progress *progressLine
 }
 
 // command completes cmd with --json, and a way to run that shows progress.
@@ -26,9 +23,9 @@ func (t *offlineTool) command(cmd *cobra.Command, run func(cmd *cobra.Command, a
 		cmd.ValidArgsFunction = completeFolders
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		t.disk = newMeteredDisk(cmd.Context(), cmd.ErrOrStderr())
-		defer t.disk.stop()
-		t.out = bufio.NewWriter(t.disk.above(cmd.OutOrStdout()))
+		t.progress = newProgressLine(cmd.Context(), cmd.ErrOrStderr())
+		defer t.progress.stop()
+		t.out = bufio.NewWriter(t.progress.above(cmd.OutOrStdout()))
 		err := run(cmd, args)
 		if flushErr := t.out.Flush(); err == nil {
 			err = flushErr
@@ -42,8 +39,8 @@ func (t *offlineTool) logDirFlag(cmd *cobra.Command) {
 	folderFlag(cmd, &t.logDir, "log-dir", "the dataLogDir, if it is not the data folder")
 }
 
-func (t *offlineTool) folders(dataDir string) store.Options {
-	return store.Options{FS: t.disk, DataDir: dataDir, LogDir: t.logDir}
+func (t *offlineTool) folders(dataDir string) datadir.Folder {
+	return datadir.Folder{Dir: dataDir, LogDir: t.logDir, Progress: t.progress.count}
 }
 
 func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -68,17 +65,4 @@ func commandGroup(use, short string, commands ...*cobra.Command) *cobra.Command 
 	}
 	group.AddCommand(commands...)
 	return group
-}
-
-var errEmptyFolderName = errors.New("a folder's name is empty")
-
-// folderArgs also refuses "", which an unset shell variable gives and which would mean ".",
-// and a folder that a tool has left unfinished.
-func folderArgs(count cobra.PositionalArgs) cobra.PositionalArgs {
-	return cobra.MatchAll(count, func(_ *cobra.Command, args []string) error {
-		if args[0] == "" {
-			return errEmptyFolderName
-		}
-		return backup.RefuseUnfinished(store.Options{DataDir: args[0]})
-	})
 }

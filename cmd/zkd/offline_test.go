@@ -14,7 +14,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server/datadir"
 	"github.com/zkd/zkd/server/zktest"
 )
@@ -198,8 +197,8 @@ func TestEscapeControls(t *testing.T) {
 
 func TestProgressLineIsErased(t *testing.T) {
 	var screen bytes.Buffer
-	d := newMeteredDisk(t.Context(), &screen)
-	require.NoError(t, d.count("reading", "/data/log.\x1b", 3<<20))
+	d := newProgressLine(t.Context(), &screen)
+	require.NoError(t, d.count("/data/log.\x1b", false, 3<<20))
 	d.show(2 * time.Second)
 	_, err := screenWriter{d, &screen}.Write([]byte("result\n"))
 	require.NoError(t, err)
@@ -212,7 +211,7 @@ func TestEveryReaderRefusesAnUnfinishedFolder(t *testing.T) {
 	for _, to := range []string{whole, marked} {
 		runTool(t, "import", "--from", apacheTestdata, "--to", to)
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(marked, store.UnfinishedFile), nil, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(marked, "zkd.unfinished"), nil, 0o600))
 	for _, args := range [][]string{
 		{"log", "dump", marked}, {"log", "verify", marked}, {"log", "diff", whole, marked},
 		{"snapshot", "ls", marked}, {"snapshot", "get", marked, "/app"},

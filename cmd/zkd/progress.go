@@ -7,14 +7,10 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/zkd/zkd/internal/vfs"
 )
 
-// meteredDisk is the real disk for a long command. It shows on a terminal how
-// the work is going, and fails reads and writes once ctx ends.
-type meteredDisk struct {
-	vfs.OS
+// progressLine shows on a terminal how a long command is going, and ends the work once ctx ends.
+type progressLine struct {
 	ctx  context.Context
 	stop func()
 
@@ -26,10 +22,10 @@ type meteredDisk struct {
 	bytes    int64
 }
 
-func newMeteredDisk(ctx context.Context, stderr io.Writer) *meteredDisk {
-	d := &meteredDisk{ctx: ctx, stop: func() {}, terminal: stderr}
+func newProgressLine(ctx context.Context, stderr io.Writer) *progressLine {
+	p := &progressLine{ctx: ctx, stop: func() {}, terminal: stderr}
 	if !onTerminal(stderr) {
-		return d
+		return p
 	}
 	quit := make(chan struct{})
 	var running sync.WaitGroup
@@ -39,103 +35,67 @@ func newMeteredDisk(ctx context.Context, stderr io.Writer) *meteredDisk {
 		for {
 			select {
 			case <-ticker.C:
-				d.show(time.Since(start))
+				p.show(time.Since(start))
 			case <-quit:
 				return
 			}
 		}
 	})
-	d.stop = func() {
+	p.stop = func() {
 		close(quit)
 		running.Wait()
-		d.erase()
+		p.erase()
 	}
-	return d
+	return p
 }
 
 const eraseLine = "\r\x1b[K"
 
-func (d *meteredDisk) show(elapsed time.Duration) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.path != "" {
-		d.shown = true
-		fmt.Fprintf(d.terminal, "%s%s %s (%d MiB so far, %.0f s)", eraseLine, d.doing, escapeControls(filepath.Base(d.path)), d.bytes>>20, elapsed.Seconds())
+func (p *progressLine) show(elapsed time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.path != "" {
+		p.shown = true
+		fmt.Fprintf(p.terminal, "%s%s %s (%d MiB so far, %.0f s)", eraseLine, p.doing, escapeControls(filepath.Base(p.path)), p.bytes>>20, elapsed.Seconds())
 	}
 }
 
-func (d *meteredDisk) erase() {
-	if d.shown {
-		d.shown = false
-		fmt.Fprint(d.terminal, eraseLine)
+func (p *progressLine) erase() {
+	if p.shown {
+		p.shown = false
+		fmt.Fprint(p.terminal, eraseLine)
 	}
 }
 
 // above returns w, made to end the progress line if they share a screen.
-func (d *meteredDisk) above(w io.Writer) io.Writer {
+func (p *progressLine) above(w io.Writer) io.Writer {
 	if !onTerminal(w) {
 		return w
 	}
-	return screenWriter{d, w}
+	return screenWriter{p, w}
 }
 
 type screenWriter struct {
-	disk *meteredDisk
+	line *progressLine
 	w    io.Writer
 }
 
-func (s screenWriter) Write(p []byte) (int, error) {
-	s.disk.mu.Lock()
-	defer s.disk.mu.Unlock()
-	s.disk.erase()
-	if len(p) > 0 && p[len(p)-1] != '\n' {
-		s.disk.terminal = io.Discard // it would erase the unfinished line
+func (s screenWriter) Write(text []byte) (int, error) {
+	s.line.mu.Lock()
+	defer s.line.mu.Unlock()
+	s.line.erase()
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		s.line.terminal = io.Discard // it would erase the unfinished line
 	}
-	return s.w.Write(p)
+	return s.w.Write(text)
 }
 
-func (d *meteredDisk) count(doing, path string, bytes int) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.doing, d.path, d.bytes = doing, path, d.bytes+int64(bytes)
-	return context.Cause(d.ctx)
-}
-
-func (d *meteredDisk) Open(path string) (vfs.File, error)   { return d.meter(path, d.OS.Open) }
-func (d *meteredDisk) Create(path string) (vfs.File, error) { return d.meter(path, d.OS.Create) }
-
-func (d *meteredDisk) meter(path string, open func(string) (vfs.File, error)) (vfs.File, error) {
-	f, err := open(path)
-	if err != nil {
-		return nil, err
+func (p *progressLine) count(path string, writing bool, bytes int) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.doing, p.path, p.bytes = "reading", path, p.bytes+int64(bytes)
+	if writing {
+		p.doing = "writing"
 	}
-	return meteredFile{f, d, path}, nil
-}
-
-type meteredFile struct {
-	vfs.File
-	disk *meteredDisk
-	path string
-}
-
-func (f meteredFile) ReadAt(p []byte, offset int64) (int, error) {
-	if err := f.disk.count("reading", f.path, len(p)); err != nil {
-		return 0, err
-	}
-	return f.File.ReadAt(p, offset)
-}
-
-func (f meteredFile) WriteAt(p []byte, offset int64) (int, error) {
-	if err := f.disk.count("writing", f.path, len(p)); err != nil {
-		return 0, err
-	}
-	return f.File.WriteAt(p, offset)
-}
-
-// Sync is all that shows of a snapshot while bbolt writes it.
-func (f meteredFile) Sync() error {
-	if err := f.disk.count("writing", f.path, 0); err != nil {
-		return err
-	}
-	return f.File.Sync()
+	return context.Cause(p.ctx)
 }

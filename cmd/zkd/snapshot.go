@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -28,7 +27,7 @@ func (t *snapshotTool) command(cmd *cobra.Command, run func(*cobra.Command, []st
 }
 
 func (t *snapshotTool) read(dataDir string, use func(*datadir.Snapshot) error) error {
-	s, err := datadir.OpenSnapshot(t.folders(dataDir), t.zxid)
+	s, err := t.folders(dataDir).OpenSnapshot(t.zxid)
 	if err != nil {
 		return err
 	}
@@ -41,7 +40,7 @@ func (t *snapshotTool) complete(_ *cobra.Command, args []string, typed string) (
 		return nil, cobra.ShellCompDirectiveFilterDirs
 	}
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	s, err := datadir.OpenSnapshot(store.Options{DataDir: args[0]}, t.zxid)
+	s, err := datadir.Folder{Dir: args[0]}.OpenSnapshot(t.zxid)
 	if err != nil {
 		return nil, directive
 	}
@@ -65,7 +64,7 @@ func snapshotListCommand() *cobra.Command {
 		Example: `  zkd snapshot ls /var/lib/zkd
   zkd snapshot ls /var/lib/zkd /brokers/ids
   zkd snapshot ls /var/lib/zkd / --recursive --zxid 3:1200 --json`,
-		Args: folderArgs(cobra.RangeArgs(1, 2)),
+		Args: cobra.RangeArgs(1, 2),
 	}, func(_ *cobra.Command, args []string) error {
 		if len(args) == 1 && !recursive && t.zxid == 0 {
 			return t.listFiles(args[0])
@@ -80,7 +79,7 @@ func snapshotListCommand() *cobra.Command {
 }
 
 func (t *snapshotTool) listFiles(dataDir string) error {
-	files, err := datadir.Snapshots(t.folders(dataDir))
+	files, err := t.folders(dataDir).Snapshots()
 	for _, f := range files {
 		size := cmp.Or(f.Problem, fmt.Sprint(f.Bytes, " bytes"))
 		err = errors.Join(err, printResult(&t.output, f, "%v\t%s\t%s\n", f.Zxid, f.File, size))
@@ -99,7 +98,7 @@ func snapshotGetCommand() *cobra.Command {
 A terminal gets control characters escaped; a file or a pipe gets the exact bytes.`,
 		Example: `  zkd snapshot get /var/lib/zkd /config/app > app.json
   zkd snapshot get /var/lib/zkd /controller --stat`,
-		Args: folderArgs(cobra.ExactArgs(2)),
+		Args: cobra.ExactArgs(2),
 	}, func(cmd *cobra.Command, args []string) error {
 		return t.read(args[0], func(s *datadir.Snapshot) error {
 			n, err := s.Get(args[1])

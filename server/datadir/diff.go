@@ -61,8 +61,18 @@ type history struct {
 	marks    []mark
 }
 
-// Diff compares members' folders.
-func Diff(dirs []store.Options) ([]Member, error) {
+// Diff compares members' folders, and says how each would sync if all started now.
+func Diff(folders ...Folder) (members []Member, err error) {
+	dirs := make([]store.Options, len(folders))
+	for i, f := range folders {
+		if dirs[i], err = f.readable(); err != nil {
+			return nil, err
+		}
+	}
+	return diff(dirs)
+}
+
+func diff(dirs []store.Options) ([]Member, error) {
 	histories := make([]*history, len(dirs))
 	var leader *history
 	for i, o := range dirs {

@@ -84,7 +84,7 @@ func TestDiff(t *testing.T) {
 		"skipped the meeting": {disk{epoch: 3, log: history[:2]}, disk{epoch: 2, log: []string{"1:1", "2:1"}}, SyncConflict, "", 0, 0, "past the leader's entry 1:2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			members, err := Diff([]store.Options{c.leader.write(t), c.other.write(t)})
+			members, err := diff([]store.Options{c.leader.write(t), c.other.write(t)})
 			require.NoError(t, err)
 			require.Equal(t, SyncLeads, members[0].Sync)
 			got := members[1]

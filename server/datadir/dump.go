@@ -47,9 +47,17 @@ type Change struct {
 	TTLMs   int64  `json:"ttlMs,omitempty"`
 }
 
-// Dump visits the entries that f picks. If the log is damaged it visits those
+// Dump visits the entries that the filter picks. If the log is damaged it visits those
 // before the damage, and returns that as the error.
-func Dump(o store.Options, f Filter, visit func(Record) error) error {
+func (f Folder) Dump(filter Filter, visit func(Record) error) error {
+	o, err := f.readable()
+	if err != nil {
+		return err
+	}
+	return filter.dump(o, visit)
+}
+
+func (f Filter) dump(o store.Options, visit func(Record) error) error {
 	if f.Path != "" {
 		if err := checkPath(f.Path); err != nil {
 			return err

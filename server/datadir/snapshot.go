@@ -23,8 +23,8 @@ type SnapshotFile struct {
 }
 
 // Snapshots lists a folder's snapshots, oldest first.
-func Snapshots(o store.Options) ([]SnapshotFile, error) {
-	zxids, err := listSnapshots(o)
+func (f Folder) Snapshots() ([]SnapshotFile, error) {
+	o, zxids, err := f.listSnapshots()
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +41,16 @@ func Snapshots(o store.Options) ([]SnapshotFile, error) {
 	return files, nil
 }
 
-func listSnapshots(o store.Options) ([]zab.Zxid, error) {
+func (f Folder) listSnapshots() (store.Options, []zab.Zxid, error) {
+	o, err := f.readable()
+	if err != nil {
+		return o, nil, err
+	}
 	zxids, err := snapshot.List(o.FS, o.DataDir)
 	if err == nil && len(zxids) == 0 {
 		err = fmt.Errorf("%s holds no zkd snapshot (`zkd backup` makes one from a log)", o.DataDir)
 	}
-	return zxids, err
+	return o, zxids, err
 }
 
 // Node is a znode in a snapshot.
@@ -89,8 +93,8 @@ type Snapshot struct {
 }
 
 // OpenSnapshot opens the snapshot at z, or the newest if z is zero.
-func OpenSnapshot(o store.Options, z Zxid) (*Snapshot, error) {
-	zxids, err := listSnapshots(o)
+func (f Folder) OpenSnapshot(z Zxid) (*Snapshot, error) {
+	o, zxids, err := f.listSnapshots()
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func TestNodesAreFoundAcrossBlocks(t *testing.T) {
 	checkpoint(t, st, 1, nil, built)
 	require.NoError(t, st.Close())
 
-	s, err := OpenSnapshot(o, 0)
+	s, err := Folder{Dir: o.DataDir}.OpenSnapshot(0)
 	require.NoError(t, err)
 	defer s.Close()
 	for v := range built.Walk() {

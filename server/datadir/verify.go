@@ -34,7 +34,11 @@ type Verdict struct {
 
 // Verify does what a start would, and also checks the older snapshots and log
 // that a start would fall back on.
-func Verify(o store.Options) (Verdict, error) {
+func (f Folder) Verify() (Verdict, error) {
+	o, err := f.readable()
+	if err != nil {
+		return Verdict{}, err
+	}
 	r, err := backup.Steady(o, store.Inspect)
 	if err != nil {
 		return Verdict{}, err

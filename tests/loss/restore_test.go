@@ -6,17 +6,15 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/server"
+	"github.com/zkd/zkd/server/datadir"
 )
 
 // restoreFrom does what zkd backup and zkd restore do, into folders that are new.
 func (m *member) restoreFrom(source *member) {
 	m.config.DataDir, m.config.LogDir = m.t.TempDir(), m.t.TempDir()
-	from := store.Options{DataDir: source.config.DataDir, LogDir: source.config.LogDir}
-	to := store.Options{DataDir: m.config.DataDir, LogDir: m.config.LogDir}
-	_, err := backup.Copy(func() (backup.State, error) { return backup.Read(from) }, backup.Member(to))
+	from := datadir.Folder{Dir: source.config.DataDir, LogDir: source.config.LogDir}
+	_, err := datadir.Copy(from, datadir.Folder{Dir: m.config.DataDir, LogDir: m.config.LogDir})
 	require.NoError(m.t, err)
 }
 

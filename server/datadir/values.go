@@ -1,5 +1,3 @@
-// Package datadir reads members' folders for the offline tools. It takes no
-// lock and changes nothing. Its types are the tools' JSON output.
 package datadir
 
 import (
