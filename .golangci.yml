@@ -62,7 +62,7 @@ linters:
           list-mode: lax
           files: ["!**/cmd/**", "!**/internal/zoocfg/**", "!**/tests/**", "!$test"]
           deny:
-            - { pkg: github.com/zkd/zkd/internal/zoocfg, desc: &small importers of the library get a small dependency tree }
+            - { pkg: github.com/zkd/zkd/cmd/zkd/internal/zoocfg, desc: &small importers of the library get a small dependency tree }
             - { pkg: github.com/pavlo-v-chernykh/keystore-go, desc: *small }
             - { pkg: github.com/prometheus, desc: *small }
             - { pkg: github.com/spf13, desc: *small }

@@ -44,7 +44,7 @@ soak:
 	$(GO) test -tags soak -count=1 -timeout 0 -v ./tests/soak -duration $(or $(DURATION),20m)
 
 sim:
-	$(GO) run ./tests/sim/cmd/sim -seeds $(SEEDS) -start $(START)
+	$(GO) run ./server/internal/sim/cmd/sim -seeds $(SEEDS) -start $(START)
 
 # Real processes under strace: nothing is acknowledged before its sync has returned.
 durability:

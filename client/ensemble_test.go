@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/client"
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/client/lock"
 	"github.com/zkd/zkd/client/membership"
-	ct "github.com/zkd/zkd/internal/clienttest"
 	"github.com/zkd/zkd/server/zktest"
 )
 

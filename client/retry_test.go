@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/client"
-	ct "github.com/zkd/zkd/internal/clienttest"
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/internal/wire"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/memnet"
-	"github.com/zkd/zkd/internal/testcert"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
+	"github.com/zkd/zkd/server/internal/testcert"
 )
 
 // sentinel is a log that tells when it is given a line with certain words.

@@ -20,7 +20,7 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/zkd/zkd/internal/node"
+	"github.com/zkd/zkd/server/internal/node"
 )
 
 // ErrClosed is returned by [Server.WaitServing] once the server is closed.

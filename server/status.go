@@ -3,9 +3,9 @@ package server
 import (
 	"time"
 
-	"github.com/zkd/zkd/internal/node"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/node"
 )
 
 // Mode is the part that a server plays for its clients.

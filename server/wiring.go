@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/zkd/zkd/internal/node"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/node"
 )
 
 // forNode translates a valid Config whose defaults are filled in.

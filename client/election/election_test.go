@@ -9,7 +9,7 @@ import (
 
 	"github.com/zkd/zkd/client"
 	"github.com/zkd/zkd/client/election"
-	ct "github.com/zkd/zkd/internal/clienttest"
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/internal/wire"
 )
 

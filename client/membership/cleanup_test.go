@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/client/membership"
-	ct "github.com/zkd/zkd/internal/clienttest"
 	"github.com/zkd/zkd/internal/wire"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/client"
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/client/membership"
-	ct "github.com/zkd/zkd/internal/clienttest"
 	"github.com/zkd/zkd/internal/wire"
 )
 

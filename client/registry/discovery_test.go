@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/client"
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/client/registry"
-	ct "github.com/zkd/zkd/internal/clienttest"
 	"github.com/zkd/zkd/internal/wire"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/client"
+	ct "github.com/zkd/zkd/client/internal/clienttest"
 	"github.com/zkd/zkd/client/treecache"
-	ct "github.com/zkd/zkd/internal/clienttest"
 	"github.com/zkd/zkd/internal/wire"
 )
 

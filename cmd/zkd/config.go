@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/internal/zoocfg"
+	"github.com/zkd/zkd/cmd/zkd/internal/zoocfg"
 )
 
 // jvmFlags joins the two variables in the order of Apache's start script.

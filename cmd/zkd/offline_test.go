@@ -18,7 +18,7 @@ import (
 	"github.com/zkd/zkd/server/zktest"
 )
 
-const apacheTestdata = "../../internal/apache/testdata"
+const apacheTestdata = "../../server/internal/apache/testdata"
 
 func tryTool(ctx context.Context, args ...string) (string, error) {
 	var out bytes.Buffer

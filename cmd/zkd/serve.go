@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/cmd/zkd/internal/metrics"
+	"github.com/zkd/zkd/cmd/zkd/internal/zoocfg"
 	"github.com/zkd/zkd/internal/version"
-	"github.com/zkd/zkd/internal/zoocfg"
 	"github.com/zkd/zkd/server"
 )
 

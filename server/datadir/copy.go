@@ -3,8 +3,8 @@ package datadir
 import (
 	"fmt"
 
-	"github.com/zkd/zkd/internal/apache"
-	"github.com/zkd/zkd/internal/backup"
+	"github.com/zkd/zkd/server/internal/apache"
+	"github.com/zkd/zkd/server/internal/backup"
 )
 
 // Copied describes the state that a copy wrote.

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/zkd/zkd/internal/backup"
 	"github.com/zkd/zkd/internal/format"
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/backup"
+	"github.com/zkd/zkd/server/internal/store"
 )
 
 // The values of [Member.Sync].

@@ -5,10 +5,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 // disk describes a member's folder.

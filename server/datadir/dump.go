@@ -6,12 +6,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/zkd/zkd/internal/backup"
 	"github.com/zkd/zkd/internal/memberspec"
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/backup"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 // Filter picks entries. Its zero value picks all.

@@ -9,9 +9,9 @@ package datadir
 import (
 	"errors"
 
-	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/vfs"
+	"github.com/zkd/zkd/server/internal/backup"
+	"github.com/zkd/zkd/server/internal/store"
 )
 
 // Folder names the files of one member, or of one backup.

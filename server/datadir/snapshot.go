@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/zkd/zkd/internal/format"
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 	"github.com/zkd/zkd/snapshot"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 func TestNodesAreFoundAcrossBlocks(t *testing.T) {

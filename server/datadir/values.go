@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 	"github.com/zkd/zkd/snapshot"
 	"github.com/zkd/zkd/txnlog"
 )

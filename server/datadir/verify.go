@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zkd/zkd/internal/backup"
 	"github.com/zkd/zkd/internal/format"
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/backup"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 	"github.com/zkd/zkd/snapshot"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/replica"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 func TestAFollowerWithAStuckDiskStopsReadingItsLeader(t *testing.T) {

@@ -3,8 +3,8 @@ package zktest
 import (
 	"fmt"
 
-	"github.com/zkd/zkd/internal/backup"
-	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/internal/backup"
+	"github.com/zkd/zkd/server/internal/store"
 )
 
 // restore puts the backup, if there is one, on every member's disk.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/store"
+	"github.com/zkd/zkd/server/internal/store"
 	"github.com/zkd/zkd/server/zktest"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/zkd/zkd/internal/memnet"
-	"github.com/zkd/zkd/internal/testcert"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/testcert"
 )
 
 // Cluster is an ensemble whose controls return errors. It is safe for concurrent use.

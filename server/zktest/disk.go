@@ -3,10 +3,10 @@ package zktest
 import (
 	"fmt"
 
-	"github.com/zkd/zkd/internal/replica"
-	"github.com/zkd/zkd/internal/store"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/replica"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 // Disk is what a member's disk holds.

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zkd/zkd/internal/node"
-	"github.com/zkd/zkd/internal/store"
 	"github.com/zkd/zkd/internal/vfs"
+	"github.com/zkd/zkd/server/internal/node"
+	"github.com/zkd/zkd/server/internal/store"
 )
 
 var errInjected = errors.New("injected by zktest")

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zkd/zkd/internal/replica"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // Leader returns the member that a quorum follows, waiting for one if need be.

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/zkd/zkd/internal/node"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/node"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zkd/zkd/internal/replica"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 var errNoReconfig = errors.New("changing the members needs the Reconfig option")

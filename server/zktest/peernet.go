@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/zkd/zkd/internal/memnet"
-	"github.com/zkd/zkd/internal/node"
+	"github.com/zkd/zkd/server/internal/node"
 )
 
 var errUnreachable = errors.New("the fixture has cut this link")

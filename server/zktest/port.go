@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/zkd/zkd/internal/netio"
+	"github.com/zkd/zkd/server/internal/netio"
 )
 
 // port holds a member's client address for the life of the ensemble, so that

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zkd/zkd/internal/netio"
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/netio"
 )
 
 const (

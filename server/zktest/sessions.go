@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/zkd/zkd/internal/replica"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // Session is a session that the ensemble holds open.

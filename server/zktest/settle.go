@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zkd/zkd/internal/node"
-	"github.com/zkd/zkd/internal/replica"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/node"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // view is one member at one moment.

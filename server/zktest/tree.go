@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zkd/zkd/internal/replica"
-	"github.com/zkd/zkd/internal/tree"
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/replica"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 // Tree maps the paths of nodes to their data.

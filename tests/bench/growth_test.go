@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/wire"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 // BenchmarkGrowth prints rows of: job, microseconds per item at a tenth of the

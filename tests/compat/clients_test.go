@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 var againstApache = flag.Bool("apache", false, "run the stock clients against Apache ZooKeeper")

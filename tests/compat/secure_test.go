@@ -12,7 +12,7 @@ import (
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 // javaClient runs one command of zkCli.sh's program, whose own class path lacks a jar that TLS needs.
@@ -65,7 +65,7 @@ func TestSASL(t *testing.T) {
 
 func storeSettings(t *testing.T, prefix, key, trust string) []string {
 	t.Helper()
-	dir, err := filepath.Abs("../../internal/zoocfg/testdata")
+	dir, err := filepath.Abs("../../cmd/zkd/internal/zoocfg/testdata")
 	require.NoError(t, err)
 	password := "changeit"
 	if filepath.Ext(key) == ".pem" {

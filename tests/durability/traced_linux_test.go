@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/wire/wiretest"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 // slowSyncs makes each sync outlast a hand-off between goroutines many times

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 // refused returns the output of a command that must end with status 1.
@@ -111,7 +111,7 @@ func TestSecretsStayOutOfLogsAndWords(t *testing.T) {
 	m := procs.Start(t, procs.Options{
 		Config: []string{
 			fmt.Sprint("secureClientPort=", procs.Port(t)), "secureClientPortAddress=127.0.0.1", "ssl.clientAuth=none",
-			"ssl.keyStore.location=../../internal/zoocfg/testdata/key.jks", "ssl.keyStore.pasword=" + password,
+			"ssl.keyStore.location=../../cmd/zkd/internal/zoocfg/testdata/key.jks", "ssl.keyStore.pasword=" + password,
 		},
 		Flags: []string{
 			"-Dzookeeper.ssl.keyStore.password=" + password, "-Djava.security.auth.login.config=" + jaas,

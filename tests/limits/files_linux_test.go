@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/wire"
 	. "github.com/zkd/zkd/internal/wire/wiretest"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 // writes of filling's size roll the log's segment several times.

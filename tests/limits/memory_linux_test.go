@@ -8,9 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/wire"
 	. "github.com/zkd/zkd/internal/wire/wiretest"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 // Each of the tests asks for more than this, if nothing stops it.

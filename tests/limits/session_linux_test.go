@@ -5,9 +5,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/wire/wiretest"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 func startConfined(t *testing.T, ulimit string) *procs.Member {

@@ -39,5 +39,5 @@ func passSeeds(seeds int) error {
 }
 
 func simulate(overlay string, seeds int, only string) ([]byte, error) {
-	return exec.Command("go", "run", "-overlay="+overlay, "./tests/sim/cmd/sim", "-seeds", strconv.Itoa(seeds), "-only="+only).CombinedOutput()
+	return exec.Command("go", "run", "-overlay="+overlay, "./server/internal/sim/cmd/sim", "-seeds", strconv.Itoa(seeds), "-only="+only).CombinedOutput()
 }

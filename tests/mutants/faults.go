@@ -53,13 +53,13 @@ func protocolFaults() []fault {
 					"return l.counts(id, func(f *learner) bool { return f.acked >= z })"},
 		}},
 		{"accept a write from a connection that its session has left", breaks{invariants: "I12"}, []edit{
-			{"internal/replica/leading.go", "case lease.Owner != origin:", "case false:"},
+			{"server/internal/replica/leading.go", "case lease.Owner != origin:", "case false:"},
 		}},
 		{"ignore the signs of life that followers report", breaks{invariants: "I13"}, []edit{
-			{"internal/replica/sessions.go", "_ zab.ID) { r.Renew(n.sessions) }", "from zab.ID) {\nif from == r.leader {\nr.Renew(n.sessions)\n}\n}"},
+			{"server/internal/replica/sessions.go", "_ zab.ID) { r.Renew(n.sessions) }", "from zab.ID) {\nif from == r.leader {\nr.Renew(n.sessions)\n}\n}"},
 		}},
 		{"fire watches after the reply", breaks{invariants: "watches"}, []edit{
-			{"internal/replica/apply.go", "\t\tr.watches.Fire(", "\t\tdefer r.watches.Fire("},
+			{"server/internal/replica/apply.go", "\t\tr.watches.Fire(", "\t\tdefer r.watches.Fire("},
 		}},
 	}
 }

@@ -10,11 +10,11 @@ var (
 func operatorFaults() []fault {
 	return []fault{
 		{"serve an ensemble's folder alone under its id", breaks{invariants: "I16"}, []edit{
-			{"internal/store/open.go", "if found.forks() {", "if false {"},
+			{"server/internal/store/open.go", "if found.forks() {", "if false {"},
 		}},
 		{"take a bad last sector for a torn write", breaks{invariants: "I14"}, []edit{
-			{"internal/store/loss.go", "case s.log.Last < s.binding.Reach:", "case false:"},
-			{"internal/store/loss.go", "s.log.Frayed && !s.blank()", "false"},
+			{"server/internal/store/loss.go", "case s.log.Last < s.binding.Reach:", "case false:"},
+			{"server/internal/store/loss.go", "s.log.Frayed && !s.blank()", "false"},
 		}},
 		{"elect with a frayed log as if it were whole", breaks{invariants: "I6", seeds: 6000}, []edit{
 			{"quorum/quarantine.go", "if doubted >= 0 &&", "if false &&"},
@@ -29,13 +29,13 @@ func operatorFaults() []fault {
 			{"quorum/founding.go", "Standing: zab.Intact, Provisional: true}", "Standing: zab.Intact}"},
 		}},
 		{"take any log for the epochs' own", breaks{invariants: "I14", seeds: 6000}, []edit{
-			{"internal/store/binding.go", "return found == s.binding.Log ||", "return true ||"},
+			{"server/internal/store/binding.go", "return found == s.binding.Log ||", "return true ||"},
 		}},
 		{"store a quarantine at the start that finds files missing", breaks{invariants: "I16"}, []edit{
-			{"internal/store/open.go", "if found.loss != nil && !found.Initialized {", "if false {"},
+			{"server/internal/store/open.go", "if found.loss != nil && !found.Initialized {", "if false {"},
 		}},
 		{"count a member that was restored from a backup", breaks{invariants: "I16"}, []edit{
-			{"internal/store/loss.go", " || s.isNewcomer(e)", ""},
+			{"server/internal/store/loss.go", " || s.isNewcomer(e)", ""},
 		}},
 		{"trust a member's own server lines", breaks{invariants: "I9,I14"}, []edit{
 			{"quorum/membership.go", "if !meetsEveryMajority(voters, has) {", "if voters == nil {"},

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 type nemesis struct {

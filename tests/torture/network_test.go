@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 // link is one direction between two members.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/wire/wiretest"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 // words compares what four-letter words say of the tree and its watches. It

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/procs"
 	"github.com/zkd/zkd/internal/zab"
-	"github.com/zkd/zkd/tests/internal/procs"
 )
 
 // snapshotBytes is enough log to make a member take a snapshot.

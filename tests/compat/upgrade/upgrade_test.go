@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 // The leader's turn decides which releases meet in the election that replaces it.

@@ -13,7 +13,7 @@ import (
 	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/tests/internal/procs"
+	"github.com/zkd/zkd/internal/procs"
 )
 
 var open = zk.WorldACL(zk.PermAll)

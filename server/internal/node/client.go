@@ -1,0 +1,157 @@
+package node
+
+import (
+	"crypto/tls"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/zkd/zkd/internal/acl"
+	"github.com/zkd/zkd/server/internal/netio"
+	"github.com/zkd/zkd/server/internal/replica"
+)
+
+const (
+	// handshakeTimeout is how long a connection may take over TLS and its first frame.
+	handshakeTimeout = 10 * time.Second
+	// maxHandshake is far above a connect request's 45 bytes, and keeps those
+	// who have no session from taking memory.
+	maxHandshake = 4096
+	// farewell is how long a client has to close its side after the server has.
+	farewell   = time.Second
+	lengthSize = 4
+)
+
+// client is one connection. Its goroutine reads; see [outlet] for who writes.
+type client struct {
+	node   *Node
+	number uint64 // in order of arrival
+	ip     netip.Addr
+	since  time.Time
+	secure *tls.Conn // nil on the plain port
+	in     netio.Buffer
+	out    outlet
+
+	// The node's lock guards these.
+	conn    *replica.Conn // nil until the first frame
+	charged int           // its share of Node.inFlight
+}
+
+func newClient(n *Node, socket net.Conn, secure *tls.Config) *client {
+	c := &client{node: n, since: time.Now()}
+	if from, err := netip.ParseAddrPort(socket.RemoteAddr().String()); err == nil {
+		c.ip = from.Addr().Unmap()
+	}
+	conn := socket
+	if secure != nil {
+		c.secure = tls.Server(socket, secure)
+		conn = c.secure
+	}
+	if n.cfg.Hooks.WrapClient != nil {
+		conn = n.cfg.Hooks.WrapClient(conn)
+	}
+	c.out.client, c.out.socket, c.out.conn = c, socket, conn
+	c.out.changed.L = &c.out.mu
+	return c
+}
+
+func (c *client) serve() {
+	defer c.finish()
+	overdue := time.AfterFunc(handshakeTimeout, func() {
+		c.node.complain(c, fmt.Errorf("no handshake within %v", handshakeTimeout))
+		c.out.abort()
+	})
+	defer overdue.Stop()
+	if !c.readOpening() {
+		return
+	}
+	if word := string(c.in.Bytes()[:lengthSize]); isWord(word) {
+		overdue.Stop()
+		c.answerWord(word)
+		return
+	}
+	frames, ok := c.readFrames(nil, min(maxHandshake, c.node.cfg.MaxFrameSize))
+	overdue.Stop()
+	if !ok || !c.node.Do(func(r *replica.Replica) { c.conn = r.Accept(&c.out, c.identities()) }) {
+		return
+	}
+	defer c.node.Do(func(r *replica.Replica) { r.Hangup(c.conn) })
+	for ok && c.handle(frames) {
+		clear(frames)
+		frames, ok = c.readFrames(frames[:0], c.node.cfg.MaxFrameSize)
+	}
+}
+
+// readOpening reads as far as the first length, which may be a word instead.
+func (c *client) readOpening() bool {
+	if c.secure != nil {
+		if err := c.secure.Handshake(); err != nil {
+			if err != io.EOF { //nolint:errorlint // a bare EOF is a health check
+				c.node.complain(c, fmt.Errorf("TLS handshake: %w", err))
+			}
+			return false
+		}
+	}
+	for len(c.in.Bytes()) < lengthSize {
+		if c.in.Fill(c.out.conn) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *client) identities() []acl.Identity {
+	var identities []acl.Identity
+	if c.ip.IsValid() {
+		identities = append(identities, acl.IP(c.ip))
+	}
+	if c.secure != nil {
+		if chains := c.secure.ConnectionState().VerifiedChains; len(chains) > 0 {
+			identities = append(identities, acl.Identity{Scheme: acl.SchemeX509, ID: subject(chains[0][0])})
+		}
+	}
+	return identities
+}
+
+// readFrames returns the whole frames that have arrived, waiting for one if
+// there is none. They are valid until the next call.
+func (c *client) readFrames(frames [][]byte, limit int) ([][]byte, bool) {
+	for {
+		data := c.in.Bytes()
+		if len(data) >= lengthSize {
+			length := int(int32(binary.BigEndian.Uint32(data)))
+			switch fits := length >= 0 && length <= limit; {
+			case fits && length <= len(data)-lengthSize:
+				frames = append(frames, data[lengthSize:lengthSize+length])
+				c.in.Consume(lengthSize + length)
+				continue
+			case !fits && len(frames) == 0:
+				c.node.complain(c, fmt.Errorf("it sent a frame length of %d, and the limit is %d", length, limit))
+				return nil, false
+			}
+		}
+		if len(frames) > 0 {
+			return frames, true
+		}
+		if c.in.Fill(c.out.conn) != nil {
+			return nil, false
+		}
+	}
+}
+
+// finish sends what is left, and closes. Closing a socket with unread input
+// would reset it, and could cost the client its last replies.
+func (c *client) finish() {
+	c.out.shut()
+	if c.out.awaitSent() {
+		if half, ok := c.out.conn.(interface{ CloseWrite() error }); ok && half.CloseWrite() == nil {
+			_ = c.out.conn.SetReadDeadline(time.Now().Add(farewell))
+			_, _ = io.CopyN(io.Discard, c.out.conn, int64(maxQueuedBytes))
+		}
+	}
+	_ = c.out.socket.Close()
+	_ = c.out.conn.Close()
+}

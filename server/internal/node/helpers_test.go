@@ -1,0 +1,91 @@
+package node_test
+
+import (
+	"fmt"
+	"log/slog"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zkd/zkd/internal/memnet"
+	"github.com/zkd/zkd/internal/vfs"
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/node"
+	"github.com/zkd/zkd/server/internal/replica"
+	"github.com/zkd/zkd/server/internal/store"
+)
+
+const dataDir = "/data"
+
+// member is a node on a disk and a network in memory, for use in a synctest bubble.
+type member struct {
+	*node.Node
+	t    *testing.T
+	disk *vfs.Mem
+}
+
+// startEnsemble returns members that serve, the leader first.
+func startEnsemble(t *testing.T, size int) []member {
+	t.Helper()
+	network := &memnet.Network{}
+	var list []zab.Member
+	for i := range size {
+		list = append(list, zab.Member{ID: zab.ID(i + 1), Host: "127.0.0.1", PeerPort: 2881 + i})
+	}
+	var members []member
+	for _, self := range list {
+		disk := vfs.NewMem()
+		n, err := node.Start(node.Config{
+			ID: self.ID, Members: list, MinVoters: 1,
+			FS: disk, DataDir: dataDir, CheckpointBytes: 1 << 30,
+			Peer: node.Port{Addr: fmt.Sprint(self.Host, ":", self.PeerPort)}, Listen: network.Listen, Dial: network.DialContext,
+			TickTime: time.Second, InitLimit: 10, SyncLimit: 5,
+			MinSessionTimeout: time.Second, MaxSessionTimeout: time.Minute, SweepInterval: time.Minute, Now: time.Now,
+			Log: slog.New(slog.NewTextHandler(t.Output(), nil)).With("id", self.ID),
+		})
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = n.Close() }) // some are meant to end in an error
+		members = append(members, member{n, t, disk})
+	}
+	time.Sleep(time.Second)
+	synctest.Wait()
+	for i, m := range members {
+		require.True(t, m.State().Serving)
+		if m.State().Mode == "leader" {
+			members[0], members[i] = m, members[0]
+		}
+	}
+	return members
+}
+
+// create has a leader propose a node, and lets all that follows from it happen.
+func (m member) create(path string, size int) {
+	m.t.Helper()
+	code := wire.SystemError
+	m.Do(func(r *replica.Replica) {
+		code = r.Write(wire.OpCreate, wire.CreateRequest{Path: path, Data: make([]byte, size), ACL: wire.OpenACL()}.Append(nil))
+	})
+	require.Equal(m.t, wire.OK, code)
+	synctest.Wait()
+}
+
+// stored returns what the member's next start would find.
+func (m member) stored() store.Recovered {
+	m.t.Helper()
+	found, err := store.Inspect(store.Options{FS: m.disk, DataDir: dataDir})
+	require.NoError(m.t, err)
+	return found
+}
+
+func (m member) hasEnded() bool {
+	synctest.Wait()
+	select {
+	case <-m.Done():
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,135 @@
+package replica
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/zkd/zkd/internal/acl"
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/sasl"
+)
+
+// Conn is the replica's side of one client connection.
+type Conn struct {
+	id    uint64
+	index int // in connTable.all
+	out   Outlet
+	state connState
+
+	hello   wire.ConnectRequest
+	early   [][]byte // frames that came before the handshake was answered
+	session int64
+	timeout time.Duration
+	heard   atomic.Bool // since the last tick; reads set it under the read lock
+
+	identities []acl.Identity
+	exchange   *sasl.Exchange
+	loggedIn   bool // by SASL
+
+	queue       []request // unanswered, oldest first
+	queuedBytes int
+	syncs       int // in queue
+
+	replyBuf, eventBuf []byte
+}
+
+type connState uint8
+
+const (
+	awaitingHello connState = iota
+	awaitingQuorum
+	awaitingLeader
+	open
+	closing // its last request is queued
+	closed
+)
+
+// Session returns the connection's session, or zero before it has one.
+// Like the other accessors it needs only the read lock.
+func (c *Conn) Session() int64 { return c.session }
+
+// Timeout returns the negotiated session timeout.
+func (c *Conn) Timeout() time.Duration { return c.timeout }
+
+// Identities returns who the client has proved to be.
+func (c *Conn) Identities() []acl.Identity { return c.identities }
+
+// Queued returns how much the connection has asked and not yet been answered.
+// A driver stops reading from it while that is too much.
+func (c *Conn) Queued() (requests, bytes int) { return len(c.queue) + len(c.early), c.queuedBytes }
+
+// Notify sends a watch event.
+func (c *Conn) Notify(zxid int64, event wire.EventType, path string) {
+	c.eventBuf = c.send(wire.AppendEvent(c.eventBuf, zxid, event, path))
+}
+
+func (c *Conn) reply(xid int32, zxid int64, code wire.Code, body []byte) {
+	c.replyBuf = c.send(wire.AppendReply(c.replyBuf, xid, zxid, code, body))
+}
+
+// send returns the frame's buffer for reuse, unless keeping it would be a waste.
+func (c *Conn) send(frame []byte) []byte {
+	const keep = 16 << 10
+	c.out.Send(frame)
+	if cap(frame) > keep {
+		return nil
+	}
+	return frame[:0]
+}
+
+func (c *Conn) markHeard() {
+	if !c.heard.Load() {
+		c.heard.Store(true)
+	}
+}
+
+// connTable keeps a slice beside its maps so that visits have a repeatable order.
+type connTable struct {
+	all       []*Conn
+	byID      map[uint64]*Conn
+	bySession map[int64]*Conn
+	lastID    uint64
+}
+
+func newConnTable() connTable {
+	return connTable{byID: map[uint64]*Conn{}, bySession: map[int64]*Conn{}}
+}
+
+// each visits the connections, which visit may close.
+func (t *connTable) each(visit func(*Conn)) {
+	for _, c := range slices.Clone(t.all) {
+		visit(c)
+	}
+}
+
+// Accept adds a connection, with the identities that its socket gives it: its
+// address, and perhaps a certificate's subject.
+func (r *Replica) Accept(out Outlet, identities []acl.Identity) *Conn {
+	t := &r.conns
+	t.lastID++
+	c := &Conn{id: t.lastID, index: len(t.all), out: out, identities: slices.Clone(identities)}
+	t.all = append(t.all, c)
+	t.byID[c.id] = c
+	return c
+}
+
+// Hangup closes a connection, if it is not closed yet. Its session stays.
+func (r *Replica) Hangup(c *Conn) {
+	if c.state == closed {
+		return
+	}
+	t := &r.conns
+	last := len(t.all) - 1
+	t.all[c.index], t.all[last].index = t.all[last], c.index
+	t.all[last] = nil
+	t.all = t.all[:last]
+	delete(t.byID, c.id)
+	if t.bySession[c.session] == c {
+		delete(t.bySession, c.session)
+	}
+	r.collectHeard(c)
+	r.watches.Drop(c)
+	c.state, c.queue, c.early, c.queuedBytes = closed, nil, nil, 0
+	c.out.Close()
+}

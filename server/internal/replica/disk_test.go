@@ -1,0 +1,36 @@
+package replica
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zkd/zkd/internal/vfs"
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/store"
+)
+
+func TestLosingAMembershipOrWhatPrecededAPauseIsNeverTakenForATear(t *testing.T) {
+	const segment = "/data/log.0000000000000000"
+	txn, membership := zab.Entry{Zxid: zab.MakeZxid(1, 1)}, zab.Entry{Zxid: zab.MakeZxid(1, 1), Kind: zab.KindMembership}
+	for name, batches := range map[string][]quorum.Append{
+		"a membership": {{Entries: []zab.Entry{membership}}},
+		"a pause":      {{Entries: []zab.Entry{txn}}, {}},
+	} {
+		options := store.Options{FS: vfs.NewMem(), DataDir: "/data"}
+		disk, _, err := store.Open(options)
+		require.NoError(t, err)
+		require.NoError(t, disk.StoreEpochs(zab.Epochs{Accepted: 1, Current: 1, Standing: zab.Intact}))
+		empty, err := vfs.ReadFile(options.FS, segment)
+		require.NoError(t, err)
+		for _, batch := range batches {
+			_, err := Perform(disk, batch, func(quorum.Append) error { return nil })
+			require.NoError(t, err)
+		}
+		require.NoError(t, vfs.WriteFile(options.FS, segment, empty))
+		found, err := store.Inspect(options)
+		require.NoError(t, err)
+		require.Equal(t, zab.Quarantined, found.Epochs.Standing, name)
+	}
+}

@@ -1,0 +1,61 @@
+package replica
+
+import (
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/tree"
+)
+
+// Effect is work for the driver. Exactly one field is set.
+type Effect struct {
+	// Quorum is one of quorum's Send, Disconnect, Write, Peers, Report, Step
+	// and Fail, which the driver carries out, or Serve and Halt, which the
+	// replica has already acted on.
+	Quorum     quorum.Effect
+	Stream     *Stream
+	Checkpoint *Checkpoint
+}
+
+// Stream is a snapshot to send to a peer, in order with that link's messages.
+type Stream struct {
+	To    zab.ID
+	image *tree.Image
+	wrap  func(zab.Block) zab.Message
+}
+
+// Next returns the next message, if any is left. It needs the read lock.
+func (s *Stream) Next() (zab.Message, bool) {
+	block, ok := s.image.Next()
+	if !ok {
+		return zab.Message{}, false
+	}
+	return s.wrap(block), true
+}
+
+// Close must follow, whether or not all was sent. It needs the write lock.
+func (s *Stream) Close() { s.image.Close() }
+
+// Checkpoint is a snapshot of committed state to store while the replica goes
+// on. One is under way at a time, until [Replica.Checkpointed].
+type Checkpoint struct {
+	Zxid       zab.Zxid
+	Membership []byte
+	image      *tree.Image
+}
+
+// Next returns the next block, if any is left, which is valid until the next
+// call. It needs the read lock.
+func (c *Checkpoint) Next() (zab.Block, bool) {
+	block, ok := c.image.Next()
+	c.image.Recycle(block)
+	return block, ok
+}
+
+// Outlet takes what the replica has to say to one client. Its methods are
+// called under either lock, so they must not block or call the replica.
+type Outlet interface {
+	// Send queues a copy of one whole frame, length included.
+	Send(frame []byte)
+	// Close ends the connection once all that is queued has been written.
+	Close()
+}

@@ -1,0 +1,88 @@
+package replica
+
+import (
+	"bytes"
+	"crypto/subtle"
+	"time"
+
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/tree"
+)
+
+func (r *Replica) handshake(c *Conn, frame []byte) {
+	hello, err := wire.ParseConnectRequest(bytes.Clone(frame))
+	if err != nil {
+		r.Hangup(c)
+		return
+	}
+	c.hello, c.state = hello, awaitingQuorum
+	c.timeout = min(max(millis(hello.TimeoutMs), r.cfg.MinSessionTimeout), r.cfg.MaxSessionTimeout)
+	r.admit(c)
+}
+
+// admit takes a handshake as far as the member's mode allows.
+func (r *Replica) admit(c *Conn) {
+	switch {
+	case c.state != awaitingQuorum:
+	case r.mode == unavailable && r.expectsLeader():
+	case r.mode == unavailable || r.lagsBehind(c.hello.LastZxidSeen):
+		r.Hangup(c)
+	case r.mode == readOnly:
+		r.admitReadOnly(c)
+	case c.hello.Session == 0:
+		c.state = awaitingLeader
+		r.tellLeader(openNote{conn: c.id, timeout: c.timeout})
+	default:
+		// Only the leader can move a session, and only a member that has
+		// caught up with it may call one expired.
+		c.state = awaitingLeader
+		r.tellLeader(resumeNote{conn: c.id, session: c.hello.Session, timeout: c.timeout, password: c.hello.Password})
+		r.node.Barrier(c.id)
+	}
+}
+
+// lagsBehind reports whether a client has seen more than this member has
+// applied. Apache hands out e:0 at the start of an epoch, which names no entry.
+func (r *Replica) lagsBehind(lastSeen int64) bool {
+	seen := zab.Zxid(max(lastSeen, 0))
+	return seen > r.applied && (seen.Counter() != 0 || seen.Epoch() > r.node.Status().Epochs.Current)
+}
+
+func (r *Replica) finishResume(c *Conn) {
+	session, ok := r.tree.Session(c.hello.Session)
+	if !ok || !hasPassword(session, c.hello.Password) {
+		c.out.Send(wire.ConnectResponse{HasReadOnly: c.hello.HasReadOnly}.AppendFrame(nil))
+		r.Hangup(c)
+		return
+	}
+	r.welcome(c, session)
+}
+
+func (r *Replica) welcome(c *Conn, session tree.Session) {
+	if previous := r.conns.bySession[session.ID]; previous != nil {
+		r.Hangup(previous)
+	}
+	r.conns.bySession[session.ID] = c
+	c.session, c.state = session.ID, open
+	c.markHeard()
+	c.out.Send(wire.ConnectResponse{
+		TimeoutMs:   int32(c.timeout.Milliseconds()),
+		Session:     session.ID,
+		Password:    session.Password,
+		ReadOnly:    r.mode == readOnly,
+		HasReadOnly: c.hello.HasReadOnly,
+	}.AppendFrame(nil))
+
+	early := c.early
+	c.early, c.queuedBytes, c.hello = nil, 0, wire.ConnectRequest{}
+	for _, frame := range early {
+		r.Handle(c, frame)
+	}
+}
+
+func hasPassword(session tree.Session, password []byte) bool {
+	return subtle.ConstantTimeCompare(session.Password[:], password) == 1
+}
+
+func millis(ms int32) time.Duration { return time.Duration(ms) * time.Millisecond }

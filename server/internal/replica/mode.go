@@ -1,0 +1,78 @@
+package replica
+
+import (
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/tree"
+)
+
+func (r *Replica) serve(e quorum.Serve) {
+	r.mode, r.leader = serving, e.Leader
+	if e.Leader == r.cfg.Quorum.ID {
+		r.startLeading(e.Unlogged)
+	}
+	r.conns.each(r.admit)
+}
+
+// halt drops every client that was admitted: what became of their requests is
+// no longer known here.
+func (r *Replica) halt() {
+	r.conns.each(func(c *Conn) {
+		if c.state > awaitingQuorum {
+			r.Hangup(c)
+		}
+	})
+	r.mode, r.leader, r.lead = unavailable, zab.Nobody, nil
+	r.idleTicks, r.heard, r.expected = 0, nil, digestAt{}
+}
+
+func (r *Replica) expectsLeader() bool {
+	return r.idleTicks < r.cfg.GraceTicks && r.node.Status().Connected
+}
+
+// waitForQuorum is the tick of a member that is not serving.
+func (r *Replica) waitForQuorum() {
+	r.idleTicks++
+	r.heard = nil
+	if r.cfg.ReadOnly && r.idleTicks >= r.cfg.GraceTicks && !r.tentative {
+		status := r.node.Status()
+		if status.Role == zab.Looking && status.Epochs.Standing == zab.Intact && status.Committed == r.applied {
+			r.mode = readOnly
+		}
+	}
+	r.conns.each(r.admit)
+}
+
+// A logged session's id starts with its member's id, as in Apache. One made
+// in read-only mode starts with this, and is nothing but its id.
+const localSessionPrefix = 0xff
+
+func (r *Replica) sessionID(prefix byte) int64 {
+	return int64(uint64(prefix)<<56 | r.cfg.Rand.Uint64()>>8 | 1)
+}
+
+func (r *Replica) admitReadOnly(c *Conn) {
+	session, logged := r.tree.Session(c.hello.Session)
+	switch {
+	case !c.hello.ReadOnly:
+		r.Hangup(c)
+	case c.hello.Session == 0:
+		r.welcome(c, tree.Session{ID: r.sessionID(localSessionPrefix)})
+	case logged && hasPassword(session, c.hello.Password):
+		r.welcome(c, session)
+	case !logged && uint64(c.hello.Session)>>56 == localSessionPrefix:
+		r.welcome(c, tree.Session{ID: c.hello.Session})
+	default:
+		r.Hangup(c) // without a quorum nobody can say that it has expired
+	}
+}
+
+func (r *Replica) refuseReadOnly(c *Conn, q request) {
+	if q.op != wire.OpCloseSession {
+		c.reply(q.xid, int64(r.applied), wire.NotReadOnly, nil)
+		return
+	}
+	c.reply(q.xid, int64(r.applied), wire.OK, nil)
+	r.Hangup(c)
+}

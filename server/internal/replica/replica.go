@@ -1,0 +1,190 @@
+// Package replica is one member of an ensemble, without I/O of its own:
+// consensus, the tree, sessions and watches, and the order among them.
+//
+// The server and the simulator drive it alike. They feed in what happened,
+// then carry out each effect that [Replica.Next] returns until there is none.
+// Replies and events go straight into each connection's [Outlet].
+//
+// The driver guards a Replica with one read-write lock. Methods need the
+// write lock unless they say that the read lock will do.
+package replica
+
+import (
+	"fmt"
+
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
+	"github.com/zkd/zkd/server/internal/watch"
+)
+
+// Replica is one member.
+type Replica struct {
+	cfg     Config
+	node    *quorum.Node
+	failure error
+
+	tree      *tree.Tree
+	installed *tree.Tree // from a SNAP, until the node says to switch to it
+	applied   zab.Zxid
+	tentative bool
+	watches   *watch.Table
+	expected  digestAt // the leader's digest at a zxid not yet applied here
+
+	mode        mode
+	leader      zab.ID
+	idleTicks   int // since it last served
+	lead        *leadership
+	conns       connTable
+	heard       []int64 // sessions heard from since the last tick
+	checkpoints checkpoints
+
+	codec   *tree.Codec
+	ahead   []decoded
+	outcome tree.Outcome
+}
+
+type mode uint8
+
+const (
+	unavailable mode = iota
+	readOnly
+	serving
+)
+
+// New starts a member from what its disk held. The first round of Next
+// replays the committed part of the log.
+func New(cfg Config, disk store.Recovered) (*Replica, error) {
+	consensus := cfg.Quorum
+	consensus.Ensemble = cfg.Rand.Uint64() | 1
+	if disk.Snapshot != 0 && !cfg.Standalone { // it matters only while that has no ensemble's id: when it is a backup's
+		digest := disk.Tree.Digest() ^ uint64(disk.Snapshot)
+		consensus.Origin = uint32(digest>>32^digest) | 1
+	}
+	if cfg.Standalone {
+		// No membership that it finds may bind it, nor may its own bind an ensemble grown from it.
+		consensus.Override, consensus.Dynamic = true, false
+		consensus.WindowBytes = 1 // nobody will ask for a DIFF
+	}
+	node, err := quorum.New(consensus, quorum.Stored{
+		Epochs:      disk.Epochs,
+		Snapshot:    disk.Snapshot,
+		Membership:  disk.Membership,
+		Entries:     disk.Entries,
+		Marker:      disk.Marker,
+		Initialized: disk.Initialized,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Replica{
+		cfg:         cfg,
+		node:        node,
+		tree:        disk.Tree,
+		applied:     disk.Snapshot,
+		watches:     watch.NewTable(cfg.Rules.ACL),
+		leader:      zab.Nobody,
+		conns:       newConnTable(),
+		checkpoints: checkpoints{newest: disk.Snapshot, newestBytes: disk.SnapshotBytes},
+		codec:       tree.NewCodec(),
+	}, nil
+}
+
+// LinkUp reports a new link to a peer. It replaces any earlier one.
+func (r *Replica) LinkUp(peer zab.ID) { r.node.LinkUp(peer) }
+
+// LinkDown reports that the link to a peer has closed.
+func (r *Replica) LinkDown(peer zab.ID) { r.node.LinkDown(peer) }
+
+// Receive takes a message from the present link to a peer.
+func (r *Replica) Receive(from zab.ID, m zab.Message) { r.node.Receive(from, m) }
+
+// Written reports the end of the quorum.Write that was under way.
+func (r *Replica) Written(result WriteResult) {
+	if result.tree != nil {
+		r.installed = result.tree
+		r.checkpoints.newestBytes = result.bytes
+	}
+	r.node.Written()
+}
+
+// Tick advances the peer clock by one tick, and looks at the session clock.
+// Sessions are renewed and expired once a tick, so keep it near 50 ms.
+func (r *Replica) Tick() {
+	r.node.Tick()
+	if r.mode != serving {
+		r.waitForQuorum()
+		return
+	}
+	r.reportHeard()
+	if r.lead != nil {
+		r.CheckDeadlines()
+		r.logMembers(r.node.Unlogged())
+		r.shareDigest()
+	}
+}
+
+// Next does the replica's own work up to the next effect that needs the
+// driver, and returns that. Nothing behind an effect happens until Next is
+// called again, so a driver can hold a member at any one. After a quorum.Fail
+// the replica must not be used again.
+func (r *Replica) Next() (Effect, bool) {
+	for r.failure == nil {
+		switch e := r.node.Next().(type) {
+		case nil:
+			checkpoint := r.dueCheckpoint()
+			return Effect{Checkpoint: checkpoint}, checkpoint != nil
+		case quorum.SendSnapshot:
+			return Effect{Stream: &Stream{To: e.To, image: r.tree.Image(), wrap: e.Wrap}}, true
+		default:
+			if r.absorb(e) {
+				return Effect{Quorum: e}, true
+			}
+		}
+	}
+	return Effect{Quorum: quorum.Fail{Err: r.failure}}, true
+}
+
+// absorb does the replica's share of an effect, and reports whether the driver has one.
+func (r *Replica) absorb(effect quorum.Effect) bool {
+	switch e := effect.(type) {
+	case quorum.Apply:
+		r.apply(e)
+	case quorum.Confirm:
+		r.tree.Confirm()
+		r.tentative = false
+	case quorum.Rollback:
+		r.tree.Rollback()
+		r.applied, r.tentative = e.Committed, false
+	case quorum.Restore:
+		r.tree, r.installed, r.applied = r.installed, nil, e.Zxid
+		r.checkpoints.newest, r.checkpoints.logBytes = e.Zxid, 0
+	case quorum.Deliver:
+		for _, note := range e.Notes {
+			r.readNote(e.From, note)
+		}
+	case quorum.Passed:
+		r.barrierPassed(e.Token)
+	case quorum.Serve:
+		r.serve(e)
+		return true
+	case quorum.Halt:
+		r.halt()
+		return true
+	case quorum.Report:
+		if r.mode == readOnly && (e.Event == quorum.Elected || e.Event == quorum.LeaderChosen) {
+			r.halt() // before sync touches the tree
+		}
+		return true
+	default:
+		return true
+	}
+	return false
+}
+
+func (r *Replica) failf(format string, args ...any) {
+	if r.failure == nil {
+		r.failure = fmt.Errorf(format, args...)
+	}
+}

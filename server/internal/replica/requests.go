@@ -1,0 +1,175 @@
+package replica
+
+import (
+	"bytes"
+
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/query"
+)
+
+// A connection's requests are answered in order. Writes leave for the leader
+// at once, so they pipeline; a read waits until it is first in line, which is
+// after the write before it and before the next one is applied. A sync holds
+// back the writes behind it, or they could overtake a read that waits for it.
+type request struct {
+	xid  int32
+	op   wire.Op
+	body []byte
+	size int
+	sent bool
+}
+
+func parseRequest(frame []byte) (request, bool) {
+	q, err := wire.ParseRequest(frame)
+	return request{xid: q.Xid, op: q.Op, body: q.Body, size: len(frame)}, err == nil
+}
+
+func (q request) isRead() bool { return q.op == wire.OpPing || q.op.IsRead() }
+
+func (q request) isLogged() bool {
+	return q.op.IsWrite() || q.op == wire.OpCloseSession || q.op == wire.OpReconfig
+}
+
+// TryRead answers a frame if it is a read with nothing ahead of it, and
+// otherwise leaves it for Handle. It needs only the read lock, and no Next.
+// One connection's frames must not be handled concurrently.
+func (r *Replica) TryRead(c *Conn, frame []byte) bool {
+	q, ok := parseRequest(frame)
+	if !ok || !q.isRead() || c.state != open || len(c.queue) > 0 || r.lacksLogin(c) {
+		return false
+	}
+	c.markHeard()
+	r.answerRead(c, q)
+	return true
+}
+
+// Handle takes a client's next frame, without its length, and keeps no
+// reference to it.
+func (r *Replica) Handle(c *Conn, frame []byte) {
+	switch c.state {
+	case awaitingHello:
+		r.handshake(c, frame)
+	case awaitingQuorum, awaitingLeader:
+		c.early = append(c.early, bytes.Clone(frame))
+		c.queuedBytes += len(frame)
+	case open:
+		r.handleRequest(c, frame)
+	case closing, closed:
+	}
+}
+
+func (r *Replica) handleRequest(c *Conn, frame []byte) {
+	if r.TryRead(c, frame) {
+		return
+	}
+	c.markHeard()
+	q, ok := parseRequest(frame)
+	switch {
+	case !ok:
+		r.Hangup(c)
+	case q.op == wire.OpAuth:
+		r.authenticate(c, q)
+	case q.op == wire.OpSASL:
+		r.stepSASL(c, q)
+	case r.lacksLogin(c):
+		r.dismiss(c, q)
+	default:
+		r.enqueue(c, q)
+	}
+}
+
+func (r *Replica) enqueue(c *Conn, q request) {
+	if q.isLogged() && c.syncs == 0 && r.mode == serving {
+		r.submit(c, &q)
+	}
+	q.body = bytes.Clone(q.body)
+	c.queue = append(c.queue, q)
+	c.queuedBytes += q.size
+	switch {
+	case q.op == wire.OpSync:
+		c.syncs++
+	case q.op == wire.OpCloseSession, !q.isLogged() && !q.isRead():
+		c.state = closing
+	}
+	r.advance(c)
+}
+
+// advance answers from the head of the queue until a request has to wait.
+func (r *Replica) advance(c *Conn) {
+	for len(c.queue) > 0 && !c.queue[0].sent {
+		q := c.queue[0]
+		switch {
+		case q.isRead():
+			r.answerRead(c, c.pop())
+		case !q.isLogged() && q.op != wire.OpSync:
+			c.reply(q.xid, -1, wire.Unimplemented, nil)
+			r.Hangup(c)
+		case r.mode == readOnly:
+			r.refuseReadOnly(c, c.pop())
+		case q.op == wire.OpSync:
+			c.queue[0].sent = true
+			r.node.Barrier(c.id)
+		default:
+			r.submit(c, &c.queue[0])
+		}
+	}
+}
+
+func (c *Conn) pop() request {
+	q := c.queue[0]
+	c.queue[0] = request{}
+	if len(c.queue) == 1 {
+		c.queue = c.queue[:0] // keeps the slot for a client that sends one at a time
+	} else {
+		c.queue = c.queue[1:]
+	}
+	c.queuedBytes -= q.size
+	if q.op == wire.OpSync {
+		c.syncs--
+	}
+	return q
+}
+
+// answerRead builds the body in place behind its header, since it may be large.
+func (r *Replica) answerRead(c *Conn, q request) {
+	zxid := int64(r.applied)
+	if q.op == wire.OpPing {
+		c.reply(wire.XidPing, zxid, wire.OK, nil)
+		return
+	}
+	reader := query.Reader{Tree: r.tree, Watches: r.watches, ACL: r.cfg.Rules.ACL}
+	frame, code := reader.Answer(wire.BeginReply(c.replyBuf), c, q.op, q.body)
+	if code != wire.OK {
+		c.reply(q.xid, zxid, code, nil)
+		return
+	}
+	wire.FinishReply(frame, q.xid, zxid, wire.OK)
+	c.replyBuf = c.send(frame)
+}
+
+func (r *Replica) barrierPassed(connID uint64) {
+	c := r.conns.byID[connID]
+	switch {
+	case c == nil:
+	case c.state == awaitingLeader:
+		r.finishResume(c)
+	case len(c.queue) > 0 && c.queue[0].op == wire.OpSync:
+		r.finishSync(c)
+	}
+}
+
+func (r *Replica) finishSync(c *Conn) {
+	q := c.pop()
+	in := wire.NewReader(q.body)
+	if path := in.Buffer(); in.Err() != nil {
+		c.reply(q.xid, int64(r.applied), wire.MarshallingError, nil)
+	} else {
+		c.reply(q.xid, int64(r.applied), wire.OK, wire.AppendBuffer(nil, path))
+	}
+	for i := 0; i < len(c.queue) && c.queue[i].op != wire.OpSync; i++ {
+		if c.queue[i].isLogged() {
+			r.submit(c, &c.queue[i])
+		}
+	}
+	r.advance(c)
+}

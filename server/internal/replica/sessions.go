@@ -1,0 +1,124 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/tree"
+)
+
+func (n openNote) act(r *Replica, from zab.ID) {
+	at, ok := r.nextSlot()
+	if !ok {
+		return
+	}
+	session := tree.Session{TimeoutMs: int32(n.timeout.Milliseconds()), Password: r.secret()}
+	for session.ID == 0 || r.lead.leases[session.ID] != nil {
+		session.ID = r.sessionID(byte(from & 0x7f))
+	}
+	origin := tree.Origin{Member: from, Conn: n.conn}
+	r.lead.leases[session.ID] = &Lease{Timeout: n.timeout, Deadline: at.now.Add(n.timeout), Owner: origin}
+	r.propose(r.lead.planner.OpenSession(at.zxid, at.ms(), session), origin, 0)
+}
+
+func (n resumeNote) act(r *Replica, from zab.ID) {
+	if r.lead == nil {
+		return
+	}
+	if session, live := r.lead.planner.Session(n.session); live && hasPassword(session, n.password) {
+		r.lead.leases[n.session] = &Lease{
+			Timeout:  n.timeout,
+			Deadline: r.cfg.Now().Add(n.timeout),
+			Owner:    tree.Origin{Member: from, Conn: n.conn},
+		}
+	}
+}
+
+func (r *Replica) collectHeard(c *Conn) {
+	if c.heard.Load() {
+		c.heard.Store(false)
+		r.heard = append(r.heard, c.session)
+	}
+}
+
+// reportHeard tells the leader which sessions have shown life.
+func (r *Replica) reportHeard() {
+	for _, c := range r.conns.all {
+		r.collectHeard(c)
+	}
+	if len(r.heard) > 0 {
+		r.tellLeader(heardNote{r.heard})
+		r.heard = r.heard[:0]
+	}
+}
+
+func (n heardNote) act(r *Replica, _ zab.ID) { r.Renew(n.sessions) }
+
+// Renew gives sessions a full timeout from now, if this member leads.
+func (r *Replica) Renew(sessions []int64) {
+	if r.lead == nil {
+		return
+	}
+	now := r.cfg.Now()
+	for _, session := range sessions {
+		if lease := r.lead.leases[session]; lease != nil {
+			lease.Deadline = now.Add(lease.Timeout)
+		}
+	}
+}
+
+// CheckDeadlines makes a leader expire silent sessions and, if it is time,
+// sweep. Tick calls it; so may a driver that has moved the session clock.
+func (r *Replica) CheckDeadlines() {
+	if r.lead == nil {
+		return
+	}
+	now := r.cfg.Now()
+	var silent []int64
+	for session, lease := range r.lead.leases {
+		if !now.Before(lease.Deadline) {
+			silent = append(silent, session)
+		}
+	}
+	slices.Sort(silent)
+	for _, session := range silent {
+		r.Expire(session)
+	}
+	if !now.Before(r.lead.nextSweep) {
+		r.Sweep()
+	}
+}
+
+// Expire proposes the end of a session. It reports false if this member does
+// not lead, or the session is already gone or going.
+func (r *Replica) Expire(session int64) bool {
+	at, ok := r.nextSlot()
+	if !ok || r.lead.leases[session] == nil {
+		return false
+	}
+	r.closeSession(at, session, tree.Origin{}, 0)
+	return true
+}
+
+func (r *Replica) closeSession(at slot, session int64, origin tree.Origin, xid int32) {
+	delete(r.lead.leases, session)
+	r.propose(r.lead.planner.CloseSession(at.zxid, at.ms(), session), origin, xid)
+}
+
+// Sweep makes a leader propose deleting the container and TTL nodes that are due.
+func (r *Replica) Sweep() {
+	if r.lead == nil {
+		return
+	}
+	now := r.cfg.Now()
+	r.lead.nextSweep = now.Add(r.cfg.SweepInterval)
+	for _, path := range r.lead.planner.Sweepable(now.UnixMilli()) {
+		at, ok := r.nextSlot()
+		if !ok {
+			return
+		}
+		if txn := r.lead.planner.Sweep(at.zxid, at.ms(), path); txn != nil {
+			r.propose(txn, tree.Origin{}, 0)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package tree
+
+import (
+	"bytes"
+	"iter"
+	"strings"
+
+	"github.com/zkd/zkd/server/internal/slab"
+)
+
+// Lookup returns the node at path. It does not copy the data.
+func (t *Tree) Lookup(path string) (Node, bool) {
+	if r := t.nodes.Find(path); r != slab.None {
+		return Node{t.bodyAt(r), path, r}, true
+	}
+	return Node{}, false
+}
+
+// Has reports whether there is a node at path.
+func (t *Tree) Has(path string) bool { return t.nodes.Find(path) != slab.None }
+
+// Prefetch speeds up the next use of each of paths.
+func (t *Tree) Prefetch(paths []string) { t.nodes.Prefetch(paths) }
+
+// Get returns a copy of the node at path.
+func (t *Tree) Get(path string) (NodeView, bool) {
+	if n, ok := t.Lookup(path); ok {
+		return n.view(), true
+	}
+	return NodeView{}, false
+}
+
+// Walk yields a copy of every node in byte order of path, so parents come
+// before their children.
+func (t *Tree) Walk() iter.Seq[NodeView] {
+	return func(yield func(NodeView) bool) {
+		for r := range t.nodes.From("") {
+			if n := t.nodeAt(r); !yield(n.view()) {
+				return
+			}
+		}
+	}
+}
+
+// Children yields the names of parent's children, in byte order. The bytes
+// are the tree's own.
+func (t *Tree) Children(parent *Node) iter.Seq[[]byte] {
+	ref, count := parent.ref, parent.children // its path would escape, and cost every read an allocation
+	return func(yield func([]byte) bool) {
+		if count == 0 {
+			return
+		}
+		prefix := childPrefix(string(t.nodes.Key(ref)))
+		left, from := count, prefix+"\x00"
+		for seek := true; seek; {
+			seek = false
+			for r := range t.nodes.From(from) {
+				path := t.nodes.Key(r)
+				name := path[len(prefix):]
+				if slash := bytes.IndexByte(name, '/'); slash >= 0 {
+					from, seek = pastDescendants(string(path[:len(prefix)+slash+1])), true
+					break
+				}
+				if left--; !yield(name) || left == 0 {
+					return
+				}
+			}
+		}
+	}
+}
+
+// descendants yields all that lies below path. The tree's shape must not change meanwhile.
+func (t *Tree) descendants(path string) iter.Seq[slab.Ref] {
+	return func(yield func(slab.Ref) bool) {
+		prefix := childPrefix(path)
+		within := t.nodes.Below(pastDescendants(prefix))
+		for r := range t.nodes.From(prefix + "\x00") {
+			if !within(r) || !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// CountDescendants returns the number of nodes below n, at any depth.
+func (t *Tree) CountDescendants(n *Node) int {
+	prefix := childPrefix(n.path)
+	return t.nodes.Rank(pastDescendants(prefix)) - t.nodes.Rank(prefix+"\x00")
+}
+
+// Ephemerals returns the paths of a session's nodes, sorted.
+func (t *Tree) Ephemerals(session int64) []string { return t.EphemeralsWithPrefix(session, "") }
+
+// EphemeralsWithPrefix returns those of [Tree.Ephemerals] that start with prefix.
+func (t *Tree) EphemeralsWithPrefix(session int64, prefix string) []string {
+	var paths []string
+	for r := range t.ephemerals.From(t.belowOwned(session, prefix)) {
+		path := string(t.nodes.Key(r))
+		if t.nodes.Value(r).tenure != session || !strings.HasPrefix(path, prefix) {
+			break
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
