@@ -54,16 +54,21 @@ linters:
             - { pkg: crypto/rand, desc: randomness is passed in so that a seed replays }
         client:
           list-mode: lax
-          files: ["${base-path}/client/*.go", "${base-path}/client/**/*.go", "!$test"]
+          files: ["${base-path}/client/*.go", "${base-path}/client/**/*.go", "!**/clienttest/**", "!$test"]
           allow: [github.com/zkd/zkd/client]
           deny:
             - { pkg: github.com/zkd/zkd, desc: the client links nothing of the server }
+        foundations:
+          list-mode: lax
+          files: ["${base-path}/internal/**/*.go"]
+          allow: [github.com/zkd/zkd/internal]
+          deny:
+            - { pkg: github.com/zkd/zkd, desc: the shared foundations import nothing that is built on them }
         binary-only:
           list-mode: lax
-          files: ["!**/cmd/**", "!**/internal/zoocfg/**", "!**/tests/**", "!$test"]
+          files: ["!**/cmd/**", "!**/tests/**", "!$test"]
           deny:
-            - { pkg: github.com/zkd/zkd/cmd/zkd/internal/zoocfg, desc: &small importers of the library get a small dependency tree }
-            - { pkg: github.com/pavlo-v-chernykh/keystore-go, desc: *small }
+            - { pkg: github.com/pavlo-v-chernykh/keystore-go, desc: &small importers of the library get a small dependency tree }
             - { pkg: github.com/prometheus, desc: *small }
             - { pkg: github.com/spf13, desc: *small }
             - { pkg: software.sslmate.com, desc: *small }
@@ -96,9 +101,9 @@ linters:
     rules:
       - linters: [forbidigo]
         text: the core
-        path-except: ^(quorum|internal/(acl|memberspec|query|replica|sasl|slab|tree|watch|wire|zab))/
+        path-except: ^(quorum|(server/)?internal/(acl|memberspec|query|replica|sasl|slab|tree|watch|wire|zab))/
       - linters: [forbidigo]
-        path: (_test\.go$|/wiretest/|^cmd/|^tests/)
+        path: (_test\.go$|/wiretest/|/cmd/|^cmd/|^tests/|^internal/procs/)
 
 formatters:
   enable: [gofmt]

@@ -33,7 +33,7 @@ test:
 
 # Needs Apache ZooKeeper and its clients: .ci/run lists the packages.
 compat:
-	$(GO) test -tags compat -count=1 -timeout 15m -parallel 4 ./tests/compat/...
+	$(GO) test -tags compat -count=1 -timeout 15m -parallel 4 ./tests/compat/... ./server/internal/apache/migrate ./client/internal/onapache
 
 # Real processes under kill -9, SIGSTOP and partitions.
 torture:
