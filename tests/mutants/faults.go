@@ -1,7 +1,7 @@
 package main
 
 const (
-	storeLog   = "f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6"
+	storeLog   = "f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) })"
 	storeEpoch = "f.storeCurrent(f.epoch, m.Ensemble, f.ackNewLeader)"
 )
 
@@ -11,7 +11,7 @@ func protocolFaults() []fault {
 	return []fault{
 		{"acknowledge a proposal before its fsync", breaks{invariants: "I8"}, []edit{
 			{"quorum/follower.go", "f.last > f.acked {", "f.log.end() > f.acked {"},
-			{"quorum/follower.go", "f.acked = f.last\n", "f.acked = f.log.end()\n"},
+			{"quorum/follower.go", "f.acked = f.last", "f.acked = f.log.end()"},
 			{"quorum/follower.go", "zab.Ack{Last: f.last}", "zab.Ack{Last: f.acked}"},
 		}},
 		{"store the epoch before the log", breaks{invariants: "I7"}, []edit{
@@ -23,7 +23,7 @@ func protocolFaults() []fault {
 			{"quorum/sync.go", storeEpoch, "f.storeCurrent(f.epoch, m.Ensemble, nil)"},
 		}},
 		{"apply the diff only at UPTODATE", breaks{invariants: "I8"}, []edit{
-			{"quorum/sync.go", "\tf.applyTentatively()\n", ""},
+			{"quorum/sync.go", "f.applyTentatively()", ""},
 		}},
 		{"truncate to the follower's commit point and resend", breaks{invariants: "I5,I7"}, []edit{
 			{"quorum/sync.go", "Current: f.epochs.Current, Last: f.last}", "Current: f.epochs.Current, Last: f.committed}"},
@@ -33,7 +33,7 @@ func protocolFaults() []fault {
 			{"quorum/node.go", "if n.applied > n.committed {", "if false {"},
 		}},
 		{"count the diff as committed once it is applied", breaks{invariants: "I9"}, []edit{
-			{"quorum/sync.go", "\tf.applyTentatively()\n", "\tf.commit(f.sync.To)\n"},
+			{"quorum/sync.go", "f.applyTentatively()", "f.commit(f.sync.To)"},
 		}},
 		{"compare logs without their epochs", breaks{invariants: "I6"}, []edit{
 			{"quorum/election.go", "cmp.Or(cmp.Compare(p.current, other.current), cmp.Compare(p.last, other.last))", "cmp.Compare(p.last, other.last)"},
@@ -59,7 +59,7 @@ func protocolFaults() []fault {
 			{"server/internal/replica/sessions.go", "_ zab.ID) { r.Renew(n.sessions) }", "from zab.ID) {\nif from == r.leader {\nr.Renew(n.sessions)\n}\n}"},
 		}},
 		{"fire watches after the reply", breaks{invariants: "watches"}, []edit{
-			{"server/internal/replica/apply.go", "\t\tr.watches.Fire(", "\t\tdefer r.watches.Fire("},
+			{"server/internal/replica/apply.go", "r.watches.Fire(", "defer r.watches.Fire("},
 		}},
 	}
 }

@@ -6,6 +6,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -35,17 +36,17 @@ type controls struct {
 }
 
 func main() {
+	onlyPlant := flag.Bool("plant", false, "only check that each fault still fits the code")
+	flag.Parse()
 	faults := slices.Concat(protocolFaults(), operatorFaults(), systemFaults())
-	if len(os.Args) > 1 {
-		faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, os.Args[1]) })
-	}
-	if err := run(faults); err != nil {
+	faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, flag.Arg(0)) })
+	if err := run(faults, *onlyPlant); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)
 		os.Exit(1)
 	}
 }
 
-func run(faults []fault) (err error) {
+func run(faults []fault, onlyPlant bool) (err error) {
 	if len(faults) == 0 {
 		return errors.New("no fault has such a name")
 	}
@@ -63,7 +64,7 @@ func run(faults []fault) (err error) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", f.name, stale))
 		}
 	}
-	if err != nil {
+	if err != nil || onlyPlant {
 		return err
 	}
 

@@ -69,7 +69,7 @@ func nodeFaults() []fault {
 			[]edit{{"server/internal/node/effects.go", "n.stopLocked(e.Err, false)", "n.paused = true"}}},
 		{"go on after a snapshot could not be written",
 			fails{"server/internal/node", "TestAFailedSnapshotEndsTheMember", "goes on with a failing disk"},
-			[]edit{{"server/internal/node/disk.go", `n.diskFailed(fmt.Errorf("snap`, `_ = (fmt.Errorf("snap`}}},
+			[]edit{{"server/internal/node/disk.go", "n.diskFailed(fmt.Errorf(", "_ = (fmt.Errorf("}}},
 		{"overlook a disk error during a clean stop",
 			fails{"server/internal/node", "TestADiskErrorDuringACleanStopIsReported", "passes for a clean one"},
 			[]edit{{"server/internal/node/stop.go", "n.graceful && cause != nil", "false"}}},
