@@ -58,7 +58,7 @@ func (n *Node) runDisk() {
 
 func (n *Node) perform(write quorum.Write) error {
 	var syncBegan time.Time
-	result, err := replica.Perform(n.store, write, func(batch quorum.Append) error {
+	result, err := n.store.Perform(write, func(batch quorum.Append) error {
 		err := n.beforeSync(batch)
 		syncBegan = time.Now()
 		return err

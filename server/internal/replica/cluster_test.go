@@ -165,7 +165,7 @@ func (m *member) work() (busy bool) {
 		m.inbox, busy = m.inbox[1:], true
 	}
 	if m.writing != nil && !m.diskHeld {
-		result, err := Perform(m.store, m.writing, func(quorum.Append) error { return nil })
+		result, err := m.store.Perform(m.writing, func(quorum.Append) error { return nil })
 		require.NoError(m.c.t, err)
 		m.writing, busy = nil, true
 		m.Written(result)

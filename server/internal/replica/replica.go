@@ -101,10 +101,10 @@ func (r *Replica) LinkDown(peer zab.ID) { r.node.LinkDown(peer) }
 func (r *Replica) Receive(from zab.ID, m zab.Message) { r.node.Receive(from, m) }
 
 // Written reports the end of the quorum.Write that was under way.
-func (r *Replica) Written(result WriteResult) {
-	if result.tree != nil {
-		r.installed = result.tree
-		r.checkpoints.newestBytes = result.bytes
+func (r *Replica) Written(result store.WriteResult) {
+	if result.Tree != nil {
+		r.installed = result.Tree
+		r.checkpoints.newestBytes = result.SnapshotBytes
 	}
 	r.node.Written()
 }

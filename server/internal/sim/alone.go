@@ -33,7 +33,7 @@ func (m *member) runAlone(standalone bool) (promised bool) {
 			r.Write(wire.OpCreate, wire.CreateRequest{Path: "/alone-", ACL: wire.OpenACL(), Mode: wire.ModeSequential}.Append(nil))
 		}
 		if write, ok := effect.Quorum.(quorum.Write); ok {
-			result, err := replica.Perform(disk, write, func(quorum.Append) error { return nil })
+			result, err := disk.Perform(write, func(quorum.Append) error { return nil })
 			must(err)
 			r.Written(result)
 			writes--

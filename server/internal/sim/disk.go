@@ -12,7 +12,7 @@ func (m *member) write(write quorum.Write) {
 		p := m.process
 		m.w.logf("%v writes %v", m, describeWrite{write})
 		m.writes++
-		result, err := replica.Perform(p.store, write, func(batch quorum.Append) error {
+		result, err := p.store.Perform(write, func(batch quorum.Append) error {
 			if batch.Diff {
 				m.reach(quorum.DiffWritten)
 			}

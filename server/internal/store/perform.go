@@ -1,47 +1,47 @@
-package replica
+package store
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/zkd/zkd/quorum"
-	"github.com/zkd/zkd/server/internal/store"
 	"github.com/zkd/zkd/server/internal/tree"
 )
 
-// WriteResult carries what a write produced from [Perform] to [Replica.Written].
+// WriteResult is what a write produced, for the replica that asked for it.
+// Only the installing of a snapshot produces anything.
 type WriteResult struct {
-	tree  *tree.Tree
-	bytes int64
+	Tree          *tree.Tree
+	SnapshotBytes int64
 }
 
-// Perform carries out a write. It touches no Replica and needs no lock.
+// Perform carries out a write that consensus asks for, in the server and the simulator alike.
 // Between an append's write and its fsync it calls beforeSync, whose error
 // abandons the append there. Any error must stop the member.
-func Perform(disk *store.Store, write quorum.Write, beforeSync func(quorum.Append) error) (result WriteResult, err error) {
+func (s *Store) Perform(write quorum.Write, beforeSync func(quorum.Append) error) (result WriteResult, err error) {
 	switch w := write.(type) {
 	case quorum.Append:
-		if err = disk.Write(w.Entries, w.Marker); err != nil {
+		if err = s.Write(w.Entries, w.Marker); err != nil {
 			return result, err
 		}
 		if err = beforeSync(w); err != nil {
 			return result, err
 		}
-		if err = disk.Sync(); err == nil && isMilestone(w) {
-			err = disk.NoteEnd()
+		if err = s.Sync(); err == nil && isMilestone(w) {
+			err = s.NoteEnd()
 		}
 	case quorum.StoreEpochs:
-		err = disk.StoreEpochs(w.Epochs)
+		err = s.StoreEpochs(w.Epochs)
 	case quorum.Truncate:
-		err = disk.Truncate(w.Keep)
+		err = s.Truncate(w.Keep)
 	case quorum.BeginSnapshot:
-		err = disk.BeginReceive(w.Zxid, w.Membership)
+		err = s.BeginReceive(w.Zxid, w.Membership)
 	case quorum.AddBlock:
-		err = disk.Receive(w.Block)
+		err = s.Receive(w.Block)
 	case quorum.InstallSnapshot:
-		result.tree, result.bytes, err = disk.Install()
+		result.Tree, result.SnapshotBytes, err = s.Install()
 	case quorum.DiscardSnapshot:
-		err = disk.AbortReceive()
+		err = s.AbortReceive()
 	default:
 		err = fmt.Errorf("unknown write %T", write)
 	}

@@ -1,4 +1,4 @@
-package replica
+package store
 
 import (
 	"testing"
@@ -8,7 +8,6 @@ import (
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
-	"github.com/zkd/zkd/server/internal/store"
 )
 
 func TestLosingAMembershipOrWhatPrecededAPauseIsNeverTakenForATear(t *testing.T) {
@@ -18,18 +17,18 @@ func TestLosingAMembershipOrWhatPrecededAPauseIsNeverTakenForATear(t *testing.T)
 		"a membership": {{Entries: []zab.Entry{membership}}},
 		"a pause":      {{Entries: []zab.Entry{txn}}, {}},
 	} {
-		options := store.Options{FS: vfs.NewMem(), DataDir: "/data"}
-		disk, _, err := store.Open(options)
+		options := Options{FS: vfs.NewMem(), DataDir: "/data"}
+		disk, _, err := Open(options)
 		require.NoError(t, err)
 		require.NoError(t, disk.StoreEpochs(zab.Epochs{Accepted: 1, Current: 1, Standing: zab.Intact}))
 		empty, err := vfs.ReadFile(options.FS, segment)
 		require.NoError(t, err)
 		for _, batch := range batches {
-			_, err := Perform(disk, batch, func(quorum.Append) error { return nil })
+			_, err := disk.Perform(batch, func(quorum.Append) error { return nil })
 			require.NoError(t, err)
 		}
 		require.NoError(t, vfs.WriteFile(options.FS, segment, empty))
-		found, err := store.Inspect(options)
+		found, err := Inspect(options)
 		require.NoError(t, err)
 		require.Equal(t, zab.Quarantined, found.Epochs.Standing, name)
 	}
