@@ -61,7 +61,7 @@ func (l *leader) startSyncs() {
 
 // bridge brings a learner to a point in our history, and returns that point.
 func (l *leader) bridge(f *learner) (SyncKind, Zxid) {
-	last := f.progress.last
+	last := f.progress.Last
 	if last < l.log.base {
 		attempt := f.attempt
 		l.tell(f, zab.SnapBegin{Zxid: l.committed, Membership: l.SnapshotHeader()})

@@ -1,28 +1,16 @@
 package quorum
 
-import (
-	"cmp"
-
-	"github.com/zkd/zkd/internal/zab"
-)
+import "github.com/zkd/zkd/internal/zab"
 
 // An election has no rounds and no timers. Each member keeps its peers told of
 // its state and its vote, and works out its own from theirs whenever that
 // changes. Election only nominates: safety comes from L3.
 
-// progress orders members by how much of the history they can vouch for.
-type progress struct {
-	current uint32
-	last    Zxid
+func (n *Node) progress() zab.Progress { return zab.Progress{Current: n.epochs.Current, Last: n.last} }
+
+func progressOf(notice zab.Notice) zab.Progress {
+	return zab.Progress{Current: notice.Epochs.Current, Last: notice.Last}
 }
-
-func (p progress) compare(other progress) int {
-	return cmp.Or(cmp.Compare(p.current, other.current), cmp.Compare(p.last, other.last))
-}
-
-func (n *Node) progress() progress { return progress{n.epochs.Current, n.last} }
-
-func progressOf(notice zab.Notice) progress { return progress{notice.Epochs.Current, notice.Last} }
 
 // look is E4.
 func (n *Node) look() {
@@ -85,15 +73,15 @@ func leaderRank(notice zab.Notice) uint64 {
 }
 
 func (n *Node) canSupport(notice zab.Notice) bool {
-	return notice.CountsYou && n.isIntact(n.cfg.ID) && !n.isApart(notice) && progressOf(notice).compare(n.progress()) >= 0
+	return notice.CountsYou && n.isIntact(n.cfg.ID) && !n.isApart(notice) && progressOf(notice).Compare(n.progress()) >= 0
 }
 
 // vote is E3: the candidate with the greatest (current epoch, last, id).
 func (n *Node) vote() ID {
-	choice, best := Nobody, progress{}
-	consider := func(id ID, p progress) {
-		if cmp.Or(p.compare(best), cmp.Compare(id, choice)) > 0 {
-			choice, best = id, p
+	best := zab.Candidate{ID: Nobody}
+	consider := func(id ID, p zab.Progress) {
+		if c := (zab.Candidate{ID: id, Progress: p}); c.Outranks(best) {
+			best = c
 		}
 	}
 	if n.isCandidate() {
@@ -104,7 +92,7 @@ func (n *Node) vote() ID {
 			consider(l.id, progressOf(l.notice))
 		}
 	}
-	return choice
+	return best.ID
 }
 
 // isCandidate reports whether a quorum could elect us. A member that could
@@ -116,7 +104,7 @@ func (n *Node) isCandidate() bool {
 	return n.canElect(func(id ID) bool {
 		notice, _ := n.noticeOf(id)
 		return id == n.cfg.ID ||
-			n.isIntact(id) && notice.Role == zab.Looking && progressOf(notice).compare(n.progress()) <= 0
+			n.isIntact(id) && notice.Role == zab.Looking && progressOf(notice).Compare(n.progress()) <= 0
 	})
 }
 

@@ -116,7 +116,7 @@ func (l *leader) offerEpoch() bool {
 // discover is L3. It reports false if it had to step down.
 func (l *leader) discover() bool {
 	for _, f := range l.learners {
-		if f.phase == promised && l.isCounted(f.id) && l.isIntact(f.id) && f.progress.compare(l.progress()) > 0 {
+		if f.phase == promised && l.isCounted(f.id) && l.isIntact(f.id) && f.progress.Compare(l.progress()) > 0 {
 			l.leaveRole(fmt.Sprintf("member %d has a later history", f.id))
 			return false
 		}

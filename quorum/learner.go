@@ -16,7 +16,7 @@ type learner struct {
 
 	accepted uint32
 	fresh    bool
-	progress progress
+	progress zab.Progress
 
 	sync      Sync
 	acked     Zxid
@@ -87,7 +87,7 @@ func (l *leader) take(f *learner, body zab.Body) bool {
 		if f.phase != offered {
 			return false
 		}
-		f.phase, f.waited, f.fresh, f.progress = promised, 0, m.Fresh, progress{m.Current, m.Last}
+		f.phase, f.waited, f.fresh, f.progress = promised, 0, m.Fresh, zab.Progress{Current: m.Current, Last: m.Last}
 	case zab.AckNewLeader:
 		if f.phase != sent || m.Epoch != l.epoch || m.Last != f.sync.To {
 			return false

@@ -1,7 +1,6 @@
 package datadir
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -81,7 +80,7 @@ func diff(dirs []store.Options) ([]Member, error) {
 			return nil, err
 		}
 		histories[i] = h
-		if h.intact && (leader == nil || h.outranks(leader)) {
+		if h.intact && (leader == nil || h.candidate().Outranks(leader.candidate())) {
 			leader = h
 		}
 	}
@@ -100,8 +99,8 @@ func diff(dirs []store.Options) ([]Member, error) {
 	return members, nil
 }
 
-func (h *history) outranks(other *history) bool {
-	return cmp.Or(cmp.Compare(h.CurrentEpoch, other.CurrentEpoch), cmp.Compare(h.Last, other.Last), cmp.Compare(h.id, other.id)) > 0
+func (h *history) candidate() zab.Candidate {
+	return zab.Candidate{ID: zab.ID(h.id), Progress: zab.Progress{Current: h.CurrentEpoch, Last: zab.Zxid(h.Last)}}
 }
 
 func readHistory(o store.Options) (*history, error) {

@@ -36,7 +36,7 @@ func protocolFaults() []fault {
 			{"quorum/sync.go", "f.applyTentatively()", "f.commit(f.sync.To)"},
 		}},
 		{"compare logs without their epochs", breaks{invariants: "I6"}, []edit{
-			{"quorum/election.go", "cmp.Or(cmp.Compare(p.current, other.current), cmp.Compare(p.last, other.last))", "cmp.Compare(p.last, other.last)"},
+			{"internal/zab/vote.go", "cmp.Or(cmp.Compare(p.Current, other.Current), cmp.Compare(p.Last, other.Last))", "cmp.Compare(p.Last, other.Last)"},
 		}},
 		{"skip quarantine on an empty disk", breaks{invariants: "I14"}, []edit{
 			{"quorum/founding.go", "if l.known && hasHistory(l.notice) {", "if false {"},
