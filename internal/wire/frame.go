@@ -27,6 +27,34 @@ func ParseRequest(payload []byte) (Request, error) {
 	return Request{xid, op, r.Rest()}, r.Err()
 }
 
+// Paths returns the paths that q names, as far as it can be parsed: one, or one
+// for each part of a multi, or none.
+func (q Request) Paths() (paths []string) {
+	r := NewReader(q.Body)
+	switch q.Op {
+	case OpCreate, OpCreate2, OpCreateContainer, OpCreateTTL, OpDelete, OpDeleteContainer, OpSetData, OpSetACL,
+		OpSync, OpExists, OpGetData, OpGetACL, OpGetChildren, OpGetChildren2, OpGetEphemerals, OpGetAllChildrenNumber,
+		OpAddWatch, OpCheckWatches, OpRemoveWatches:
+		return []string{r.String()}
+	case OpMulti, OpMultiRead:
+		for op, more := r.NextPart(); more; op, more = r.NextPart() {
+			if op.IsRead() {
+				var read ReadRequest
+				read.Parse(&r)
+				paths = append(paths, read.Path)
+				continue
+			}
+			var write Write
+			wellFormed := write.Parse(&r, op)
+			paths = append(paths, write.Path)
+			if !wellFormed {
+				break
+			}
+		}
+	}
+	return paths
+}
+
 // AppendRequest appends the whole frame of a request.
 func AppendRequest(dst []byte, xid int32, op Op, body []byte) []byte {
 	dst = AppendInt32(dst, int32(8+len(body)))

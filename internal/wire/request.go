@@ -1,7 +1,8 @@
 package wire
 
-// Record is the body of a request. Each also has a Parse method, whose
-// buffers alias the input and whose errors stay in the [Reader].
+// Record is the body of a request. Those that concern a change to one node are
+// parsed as a [Write], and the others by a Parse method of their own. Parsed
+// buffers alias the input, and errors stay in the [Reader].
 type Record interface {
 	Append(dst []byte) []byte
 }
@@ -44,11 +45,6 @@ type VersionRequest struct {
 	Version int32
 }
 
-// Parse reads q from r.
-func (q *VersionRequest) Parse(r *Reader) {
-	q.Path, q.Version = r.String(), r.Int32()
-}
-
 // Append appends q to dst.
 func (q VersionRequest) Append(dst []byte) []byte {
 	dst = AppendString(dst, q.Path)
@@ -61,11 +57,6 @@ type CreateRequest struct {
 	Data []byte
 	ACL  []ACL
 	Mode CreateMode
-}
-
-// Parse reads q from r.
-func (q *CreateRequest) Parse(r *Reader) {
-	q.Path, q.Data, q.ACL, q.Mode = r.String(), r.Buffer(), r.ACLs(), CreateMode(r.Int32())
 }
 
 // Append appends q to dst.
@@ -85,11 +76,6 @@ type CreateTTLRequest struct {
 	TTLMs int64
 }
 
-// Parse reads q from r.
-func (q *CreateTTLRequest) Parse(r *Reader) {
-	q.Path, q.Data, q.ACL, q.Mode, q.TTLMs = r.String(), r.Buffer(), r.ACLs(), CreateMode(r.Int32()), r.Int64()
-}
-
 // Append appends q to dst.
 func (q CreateTTLRequest) Append(dst []byte) []byte {
 	dst = AppendString(dst, q.Path)
@@ -106,11 +92,6 @@ type SetDataRequest struct {
 	Version int32
 }
 
-// Parse reads q from r.
-func (q *SetDataRequest) Parse(r *Reader) {
-	q.Path, q.Data, q.Version = r.String(), r.Buffer(), r.Int32()
-}
-
 // Append appends q to dst.
 func (q SetDataRequest) Append(dst []byte) []byte {
 	dst = AppendString(dst, q.Path)
@@ -123,11 +104,6 @@ type SetACLRequest struct {
 	Path    string
 	ACL     []ACL
 	Version int32
-}
-
-// Parse reads q from r.
-func (q *SetACLRequest) Parse(r *Reader) {
-	q.Path, q.ACL, q.Version = r.String(), r.ACLs(), r.Int32()
 }
 
 // Append appends q to dst.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 )
 
 func unhex(t *testing.T, s string) []byte {
@@ -48,21 +49,50 @@ func roundTrip[R wire.Record, P interface {
 }
 
 func TestRecordsRoundTripAndNoticeEveryCut(t *testing.T) {
-	list := []wire.ACL{{Perms: 3, Scheme: "ip", ID: "::1"}, wire.OpenACL()[0]}
 	one, two := []string{"/a"}, []string{"/b", ""}
 	roundTrip(t, wire.PathRequest{Path: "/a"})
 	roundTrip(t, wire.ReadRequest{Path: "/a", Watch: true})
-	roundTrip(t, wire.VersionRequest{Path: "/a", Version: -1})
-	roundTrip(t, wire.CreateRequest{Path: "/a", Data: nil, ACL: list, Mode: 3})
-	roundTrip(t, wire.CreateTTLRequest{Path: "/a", Data: []byte{}, ACL: list, Mode: 5, TTLMs: 1 << 39})
-	roundTrip(t, wire.SetDataRequest{Path: "/a", Data: []byte("x"), Version: 2})
-	roundTrip(t, wire.SetACLRequest{Path: "/a", ACL: list, Version: 2})
 	roundTrip(t, wire.AddWatchRequest{Path: "/a", Mode: wire.WatchRecursive})
 	roundTrip(t, wire.WatchesRequest{Path: "/a", Type: wire.WatcherAny})
 	roundTrip(t, wire.SetWatchesRequest{Zxid: 5, Data: one, Exist: two, Child: []string{}})
 	roundTrip(t, wire.SetWatches2Request{Zxid: 5, Data: one, Exist: two, Child: one, Persistent: two, Recursive: one})
 	roundTrip(t, wire.AuthRequest{Scheme: "digest", Credentials: []byte("a:b")})
 	roundTrip(t, wire.ReconfigRequest{Joining: []byte{}, Leaving: []byte("3"), ConfigID: -1})
+}
+
+func TestWritesRoundTripAndNoticeEveryCut(t *testing.T) {
+	list := []wire.ACL{{Perms: 3, Scheme: "ip", ID: "::1"}, wire.OpenACL()[0]}
+	for _, c := range []struct {
+		sent wire.Record
+		want wire.Write
+	}{
+		{wire.VersionRequest{Path: "/a", Version: -1}, wire.Write{Op: wire.OpDelete, Path: "/a", Version: -1}},
+		{wire.CreateRequest{Path: "/a", ACL: list, Mode: 3}, wire.Write{Op: wire.OpCreate, Path: "/a", ACL: list, Mode: 3}},
+		{
+			wire.CreateTTLRequest{Path: "/a", Data: []byte{}, ACL: list, Mode: 5, TTLMs: 1 << 39},
+			wire.Write{Op: wire.OpCreateTTL, Path: "/a", Data: []byte{}, ACL: list, Mode: 5, TTLMs: 1 << 39},
+		},
+		{wire.SetDataRequest{Path: "/a", Data: []byte("x"), Version: 2}, wire.Write{Op: wire.OpSetData, Path: "/a", Data: []byte("x"), Version: 2}},
+		{wire.SetACLRequest{Path: "/a", ACL: list, Version: 2}, wire.Write{Op: wire.OpSetACL, Path: "/a", ACL: list, Version: 2}},
+	} {
+		var got wire.Write
+		encoded := c.sent.Append(nil)
+		for size := range len(encoded) + 1 {
+			r := wire.NewReader(encoded[:size])
+			require.Equal(t, size == len(encoded), got.Parse(&r, c.want.Op), "%T cut to %d bytes", c.sent, size)
+		}
+		require.Equal(t, c.want, got)
+	}
+}
+
+func TestPathsOfARequest(t *testing.T) {
+	paths := func(q wire.Part) []string { return wire.Request{Op: q.Op, Body: q.Body.Append(nil)}.Paths() }
+	a, b := wiretest.CreateTTL("/a", wire.ModeTTL, 1), wiretest.SetData("/b", "x", 1)
+	require.Equal(t, []string{"/a"}, paths(a))
+	require.Equal(t, []string{"/a", "/b", "/c"}, paths(wiretest.Multi(a, b, wiretest.Check("/c", 1))))
+	require.Equal(t, []string{"/a", "/b"}, paths(wiretest.MultiRead(wiretest.Read(wire.OpGetData, "/a"), wiretest.Read(wire.OpGetChildren, "/b"))))
+	require.Equal(t, []string{"/a"}, paths(wiretest.Multi(wiretest.As(999, a), b)), "nothing is known of what follows an unknown part")
+	require.Empty(t, paths(wiretest.Auth("digest", "a:b")))
 }
 
 func TestStatIs68Bytes(t *testing.T) {

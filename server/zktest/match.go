@@ -172,36 +172,3 @@ func LoseReply() Action { return Action{kind: loseReply} }
 func (a Action) String() string {
 	return [...]string{"pass", fmt.Sprintf("fail with code %d", a.code), fmt.Sprintf("delay by %v", a.delay), "hold", "drop", "lose the reply to"}[a.kind]
 }
-
-// pathsOf returns the paths that a request names, as far as it can be parsed.
-func pathsOf(op wire.Op, body []byte) (paths []string) {
-	in := wire.NewReader(body)
-	switch opOf(op) {
-	case OpCreate, OpDelete, OpSetData, OpSetACL, OpSync, OpExists, OpGetData, OpGetACL, OpGetChildren,
-		OpGetEphemerals, OpGetAllChildrenNumber, OpAddWatch, OpCheckWatches, OpRemoveWatches:
-		return []string{in.String()}
-	case OpMulti, OpMultiRead:
-		for part, ok := in.NextPart(); ok; part, ok = in.NextPart() {
-			paths = append(paths, pathOfPart(part, &in))
-		}
-	default:
-	}
-	return paths
-}
-
-func pathOfPart(op wire.Op, in *wire.Reader) string {
-	peek := *in
-	switch {
-	case op == wire.OpCreateTTL:
-		new(wire.CreateTTLRequest).Parse(in)
-	case op.IsCreate():
-		new(wire.CreateRequest).Parse(in)
-	case op == wire.OpSetData:
-		new(wire.SetDataRequest).Parse(in)
-	case op.IsRead():
-		new(wire.ReadRequest).Parse(in)
-	default:
-		new(wire.VersionRequest).Parse(in)
-	}
-	return peek.String()
-}

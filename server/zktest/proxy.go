@@ -137,7 +137,7 @@ func (p *proxy) arrive(frame []byte) {
 		hello, _ := wire.ParseConnectRequest(frame[lengthSize:])
 		p.greeted, p.session, request.Op = true, hello.Session, OpConnect
 	} else if q, err := wire.ParseRequest(frame[lengthSize:]); err == nil {
-		x.xid, request.Op, request.Paths = q.Xid, opOf(q.Op), pathsOf(q.Op, q.Body)
+		x.xid, request.Op, request.Paths = q.Xid, opOf(q.Op), q.Paths()
 	}
 	if p.starve() {
 		return

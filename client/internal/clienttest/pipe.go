@@ -85,14 +85,17 @@ func (c *pipe) filterRequest(frame []byte) []byte {
 	if err != nil || raw.Op == wire.OpPing {
 		return frame
 	}
-	path := pathOf(raw)
+	path := append(raw.Paths(), "")[0]
 	if raw.Op == wire.OpSync && path == "/" { // an application's Sync names the chroot
 		p.Probes.Add(time.Now())
 		return frame
 	}
 	r := Request{Op: raw.Op, Path: "/" + strings.TrimLeft(strings.TrimPrefix(path, p.env.root), "/"), Size: len(frame) - lengthSize, Conn: c.number, At: time.Now()}
 	if r.Op == wire.OpExists || r.Op == wire.OpGetData || r.Op == wire.OpGetChildren2 {
-		r.Watch = frame[len(frame)-1] == 1
+		var read wire.ReadRequest
+		body := wire.NewReader(raw.Body)
+		read.Parse(&body)
+		r.Watch = read.Watch
 	}
 	p.mu.Lock()
 	c.inFlight[raw.Xid] = r
@@ -125,16 +128,4 @@ func (c *pipe) filterReply(frame []byte) []byte {
 		return wire.AppendReply(nil, reply.Xid, reply.Zxid, verdict.code, nil)
 	}
 	return frame
-}
-
-func pathOf(r wire.Request) string {
-	const partHeaderSize = 9
-	body := r.Body
-	if r.Op == wire.OpMulti {
-		body = body[partHeaderSize:]
-	}
-	if len(body) < lengthSize || r.Op == wire.OpAuth {
-		return ""
-	}
-	return string(body[lengthSize:][:binary.BigEndian.Uint32(body)])
 }

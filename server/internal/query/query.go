@@ -37,11 +37,12 @@ func (r Reader) Answer(dst []byte, c Client, op wire.Op, body []byte) ([]byte, w
 		}
 		return r.read(dst, c, op, string(path), watching)
 	case wire.OpGetACL, wire.OpGetAllChildrenNumber, wire.OpGetEphemerals:
-		path := in.String()
+		var q wire.PathRequest
+		q.Parse(&in)
 		if in.Err() != nil {
 			return dst, wire.MarshallingError
 		}
-		return r.describe(dst, c, op, path)
+		return r.describe(dst, c, op, q.Path)
 	case wire.OpMultiRead:
 		return r.multiRead(dst, c, &in)
 	case wire.OpWhoAmI:

@@ -65,12 +65,13 @@ func kindsOf(t wire.WatcherType) []watch.Kind {
 // setWatches restores the watches of a client that has reconnected, and fires
 // the one-shot ones whose change it missed.
 func (r Reader) setWatches(c Client, op wire.Op, in *wire.Reader) wire.Code {
-	q := wire.SetWatches2Request{
-		Zxid: in.Int64(), Data: in.Strings(), Exist: in.Strings(), Child: in.Strings(),
-		Persistent: []string{}, Recursive: []string{},
-	}
+	var q wire.SetWatches2Request
 	if op == wire.OpSetWatches2 {
-		q.Persistent, q.Recursive = in.Strings(), in.Strings()
+		q.Parse(in)
+	} else {
+		var old wire.SetWatchesRequest
+		old.Parse(in)
+		q = wire.SetWatches2Request{Zxid: old.Zxid, Data: old.Data, Exist: old.Exist, Child: old.Child, Persistent: []string{}, Recursive: []string{}}
 	}
 	if in.Err() != nil || q.Data == nil || q.Exist == nil || q.Child == nil || q.Persistent == nil || q.Recursive == nil {
 		return wire.MarshallingError

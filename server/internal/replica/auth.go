@@ -17,12 +17,13 @@ const (
 
 func (r *Replica) authenticate(c *Conn, q request) {
 	in := wire.NewReader(q.body)
-	_, scheme, credentials := in.Int32(), in.String(), in.Buffer()
+	var auth wire.AuthRequest
+	auth.Parse(&in)
 	if in.Err() != nil {
 		r.Hangup(c)
 		return
 	}
-	added, ok := r.cfg.Rules.ACL.Authenticate(scheme, credentials)
+	added, ok := r.cfg.Rules.ACL.Authenticate(auth.Scheme, auth.Credentials)
 	if !ok || !c.addIdentities(added...) {
 		c.reply(q.xid, 0, wire.AuthFailed, nil)
 		r.Hangup(c)

@@ -56,7 +56,8 @@ func (r *Replica) proposeMembership(at slot, members []zab.Member, w writeNote, 
 // judgeReconfig checks a request in Apache's order.
 func (r *Replica) judgeReconfig(w writeNote) ([]zab.Member, wire.Code) {
 	in := wire.NewReader(w.body)
-	joining, leaving, whole, version := in.String(), in.String(), in.Buffer(), in.Int64()
+	var q wire.ReconfigRequest
+	q.Parse(&in)
 	status := r.node.Status()
 	switch {
 	case in.Err() != nil:
@@ -67,10 +68,10 @@ func (r *Replica) judgeReconfig(w writeNote) ([]zab.Member, wire.Code) {
 		return nil, wire.Unimplemented
 	case status.Reconfiguring:
 		return nil, wire.ReconfigInProgress
-	case version != -1 && zab.Zxid(version) != status.Membership.Version:
+	case q.ConfigID != -1 && zab.Zxid(q.ConfigID) != status.Membership.Version:
 		return nil, wire.BadVersion
 	}
-	members, code := editMembers(status.Membership.Members, joining, leaving, whole)
+	members, code := editMembers(status.Membership.Members, string(q.Joining), string(q.Leaving), q.NewMembers)
 	if code == wire.OK {
 		code = r.judgeMembers(members)
 	}

@@ -14,20 +14,20 @@ func (p *Planner) planCreate(c Caller, q *request) wire.Code {
 	if code != wire.OK {
 		return code
 	}
-	if !hasParent(q.path) {
+	if !hasParent(q.Path) {
 		return wire.BadArguments
 	}
-	list, ok := p.resolveACL(c, q.acl)
+	list, ok := p.resolveACL(c, q.ACL)
 	if !ok {
 		return wire.InvalidACL
 	}
-	parentPath := parentOf(q.path)
+	parentPath := parentOf(q.Path)
 	parent, code := p.access(c, parentPath, wire.PermCreate)
 	if code != wire.OK {
 		return code
 	}
-	path, growth := q.path, usage{1, int64(len(q.data))}
-	if q.mode.IsSequential() {
+	path, growth := q.Path, usage{1, int64(len(q.Data))}
+	if q.Mode.IsSequential() {
 		path = fmt.Sprintf("%s%010d", path, parent.creates)
 	}
 	switch {
@@ -45,12 +45,12 @@ func (p *Planner) planCreate(c Caller, q *request) wire.Code {
 	parent.children++
 	p.put(parentPath, parent)
 	d := draft{exists: true, acl: list, kind: kind, tenure: tenure}
-	d.setData(path, q.data, p.txn.Time)
+	d.setData(path, q.Data, p.txn.Time)
 	p.put(path, d)
 	p.startCounting(path)
 	p.charge(path, growth)
 	p.txn.Changes = append(p.txn.Changes, Change{
-		Op: q.op, Path: path, Data: q.data, ACL: list, Version: parent.creates, Kind: kind, Tenure: tenure,
+		Op: q.Op, Path: path, Data: q.Data, ACL: list, Version: parent.creates, Kind: kind, Tenure: tenure,
 	})
 	return wire.OK
 }
@@ -58,30 +58,30 @@ func (p *Planner) planCreate(c Caller, q *request) wire.Code {
 // lifetime works out what kind of node a create asks for.
 func (p *Planner) lifetime(c Caller, q *request) (kind Kind, tenure int64, code wire.Code) {
 	switch {
-	case !q.mode.Known():
+	case !q.Mode.Known():
 		return 0, 0, wire.BadArguments
-	case q.mode.IsTTL() && !p.rules.ExtendedTypes:
+	case q.Mode.IsTTL() && !p.rules.ExtendedTypes:
 		return 0, 0, wire.Unimplemented
-	case q.mode.IsTTL() && TTL.fits(q.ttlMs):
-		return TTL, q.ttlMs, wire.OK
-	case q.mode.IsTTL() || q.op == wire.OpCreateTTL:
+	case q.Mode.IsTTL() && TTL.fits(q.TTLMs):
+		return TTL, q.TTLMs, wire.OK
+	case q.Mode.IsTTL() || q.Op == wire.OpCreateTTL:
 		return 0, 0, wire.BadArguments
-	case q.op == wire.OpCreateContainer:
+	case q.Op == wire.OpCreateContainer:
 		return Container, 0, wire.OK
-	case q.mode.IsEphemeral():
+	case q.Mode.IsEphemeral():
 		return Ephemeral, c.Session, wire.OK
 	}
 	return Persistent, 0, wire.OK
 }
 
 func (p *Planner) planDelete(c Caller, q *request) wire.Code {
-	if !hasParent(q.path) || isSystem(q.path) {
+	if !hasParent(q.Path) || isSystem(q.Path) {
 		return wire.BadArguments
 	}
-	if _, code := p.access(c, parentOf(q.path), wire.PermDelete); code != wire.OK {
+	if _, code := p.access(c, parentOf(q.Path), wire.PermDelete); code != wire.OK {
 		return code
 	}
-	d := p.future.node(q.path)
+	d := p.future.node(q.Path)
 	switch {
 	case !d.exists:
 		return wire.NoNode
@@ -90,8 +90,8 @@ func (p *Planner) planDelete(c Caller, q *request) wire.Code {
 	case d.children > 0:
 		return wire.NotEmpty
 	}
-	p.unlink(q.path, d)
-	p.txn.Changes = append(p.txn.Changes, Change{Op: wire.OpDelete, Path: q.path})
+	p.unlink(q.Path, d)
+	p.txn.Changes = append(p.txn.Changes, Change{Op: wire.OpDelete, Path: q.Path})
 	return wire.OK
 }
 
@@ -105,16 +105,16 @@ func (p *Planner) unlink(path string, d draft) {
 }
 
 func (p *Planner) planSetData(c Caller, q *request) wire.Code {
-	d, code := p.access(c, q.path, wire.PermWrite)
+	d, code := p.access(c, q.Path, wire.PermWrite)
 	switch {
 	case code != wire.OK:
 		return q.blamePath(code)
-	case p.overQuota(q.path, usage{0, int64(len(q.data)) - int64(d.size)}):
+	case p.overQuota(q.Path, usage{0, int64(len(q.Data)) - int64(d.size)}):
 		return wire.QuotaExceeded
 	case !q.expects(d.version):
 		return wire.BadVersion
 	}
-	p.overwrite(Change{Op: wire.OpSetData, Path: q.path, Data: q.data, Version: d.version + 1}, d)
+	p.overwrite(Change{Op: wire.OpSetData, Path: q.Path, Data: q.Data, Version: d.version + 1}, d)
 	return wire.OK
 }
 
@@ -128,11 +128,11 @@ func (p *Planner) overwrite(c Change, d draft) {
 }
 
 func (p *Planner) planSetACL(c Caller, q *request) wire.Code {
-	list, ok := p.resolveACL(c, q.acl)
+	list, ok := p.resolveACL(c, q.ACL)
 	if !ok {
 		return q.blamePath(wire.InvalidACL)
 	}
-	d, code := p.access(c, q.path, wire.PermAdmin)
+	d, code := p.access(c, q.Path, wire.PermAdmin)
 	switch {
 	case code != wire.OK:
 		return q.blamePath(code)
@@ -141,20 +141,20 @@ func (p *Planner) planSetACL(c Caller, q *request) wire.Code {
 	}
 	d.acl = list
 	d.aversion++
-	p.put(q.path, d)
-	p.txn.Changes = append(p.txn.Changes, Change{Op: wire.OpSetACL, Path: q.path, ACL: list, Version: d.aversion})
+	p.put(q.Path, d)
+	p.txn.Changes = append(p.txn.Changes, Change{Op: wire.OpSetACL, Path: q.Path, ACL: list, Version: d.aversion})
 	return wire.OK
 }
 
 func (p *Planner) planCheck(c Caller, q *request) wire.Code {
-	d, code := p.access(c, q.path, wire.PermRead)
+	d, code := p.access(c, q.Path, wire.PermRead)
 	switch {
 	case code != wire.OK:
 		return q.blamePath(code)
 	case !q.expects(d.version):
 		return wire.BadVersion
 	}
-	p.txn.Changes = append(p.txn.Changes, Change{Op: wire.OpCheck, Path: q.path})
+	p.txn.Changes = append(p.txn.Changes, Change{Op: wire.OpCheck, Path: q.Path})
 	return wire.OK
 }
 
@@ -179,13 +179,13 @@ func (p *Planner) resolveACL(c Caller, list []wire.ACL) ([]wire.ACL, bool) {
 }
 
 func (q *request) expects(version int32) bool {
-	return q.version == wire.AnyVersion || q.version == version
+	return q.Version == wire.AnyVersion || q.Version == version
 }
 
 // blamePath lets a malformed path outrank code. A request that finds its node
 // has no need of the check.
 func (q *request) blamePath(code wire.Code) wire.Code {
-	if !ValidPath(q.path) {
+	if !ValidPath(q.Path) {
 		return wire.BadArguments
 	}
 	return code

@@ -10,34 +10,7 @@ import (
 const maxACLGrowth = 4 << 20
 
 // request is a parsed write, or one part of a multi.
-type request struct {
-	op      wire.Op
-	path    string
-	data    []byte
-	acl     []wire.ACL
-	version int32
-	mode    wire.CreateMode
-	ttlMs   int64
-}
-
-func parseRequest(r *wire.Reader, op wire.Op) (request, bool) {
-	q := request{op: op, path: r.String()}
-	switch op {
-	case wire.OpCreate, wire.OpCreate2, wire.OpCreateContainer:
-		q.data, q.acl, q.mode = r.Buffer(), r.ACLs(), wire.CreateMode(r.Int32())
-	case wire.OpCreateTTL:
-		q.data, q.acl, q.mode, q.ttlMs = r.Buffer(), r.ACLs(), wire.CreateMode(r.Int32()), r.Int64()
-	case wire.OpDelete, wire.OpCheck:
-		q.version = r.Int32()
-	case wire.OpSetData:
-		q.data, q.version = r.Buffer(), r.Int32()
-	case wire.OpSetACL:
-		q.acl, q.version = r.ACLs(), r.Int32()
-	default:
-		return q, false
-	}
-	return q, r.Err() == nil
-}
+type request struct{ wire.Write }
 
 // Write plans a request whose op [wire.Op.IsWrite].
 func (p *Planner) Write(z zab.Zxid, nowMs int64, c Caller, op wire.Op, body []byte) *Txn {
@@ -53,7 +26,8 @@ func (p *Planner) Write(z zab.Zxid, nowMs int64, c Caller, op wire.Op, body []by
 		txn.Code = p.planMulti(c, &r)
 	default:
 		txn.Code = wire.MarshallingError
-		if q, ok := parseRequest(&r, op); ok {
+		var q request
+		if q.Parse(&r, op) {
 			txn.Code = p.plan(c, &q)
 		}
 	}
@@ -68,8 +42,9 @@ func (p *Planner) Write(z zab.Zxid, nowMs int64, c Caller, op wire.Op, body []by
 func (p *Planner) planMulti(c Caller, r *wire.Reader) wire.Code {
 	code, parts, wellFormed := wire.OK, 0, true
 	for op, more := r.NextPart(); more; op, more = r.NextPart() {
-		q, ok := parseRequest(r, op)
-		if wellFormed = ok && q.asPart(); !wellFormed {
+		var q request
+		wellFormed = q.Parse(r, op) && q.asPart()
+		if !wellFormed {
 			break
 		}
 		if parts++; code == wire.OK {
@@ -91,14 +66,14 @@ func (p *Planner) planMulti(c Caller, r *wire.Reader) wire.Code {
 // create's mode outranks its opcode.
 func (q *request) asPart() bool {
 	switch {
-	case q.mode.IsTTL():
-		return q.op == wire.OpCreateTTL
-	case q.mode == wire.ModeContainer:
-		q.op = wire.OpCreateContainer
-	case q.op == wire.OpCreateContainer || q.op == wire.OpCreateTTL:
-		q.op = wire.OpCreate
+	case q.Mode.IsTTL():
+		return q.Op == wire.OpCreateTTL
+	case q.Mode == wire.ModeContainer:
+		q.Op = wire.OpCreateContainer
+	case q.Op == wire.OpCreateContainer || q.Op == wire.OpCreateTTL:
+		q.Op = wire.OpCreate
 	}
-	return q.op != wire.OpSetACL && q.mode.Known()
+	return q.Op != wire.OpSetACL && q.Mode.Known()
 }
 
 func appendFailedParts(dst []Change, parts, culprit int, code wire.Code) []Change {
@@ -116,7 +91,7 @@ func appendFailedParts(dst []Change, parts, culprit int, code wire.Code) []Chang
 
 // plan judges q. If it passes, the txn gains one change and the forecast shows it.
 func (p *Planner) plan(c Caller, q *request) wire.Code {
-	switch q.op {
+	switch q.Op {
 	case wire.OpDelete:
 		return p.planDelete(c, q)
 	case wire.OpSetData:
