@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/zkd/zkd/server/internal/member"
 	"github.com/zkd/zkd/server/internal/node"
 )
 
@@ -54,7 +55,7 @@ func Start(c Config) (*Server, error) {
 // first, the error says what the server is waiting for.
 func (s *Server) WaitServing(ctx context.Context) error {
 	err := s.node.WaitServing(ctx)
-	if errors.Is(err, node.ErrStopped) {
+	if errors.Is(err, member.ErrStopped) {
 		return ErrClosed
 	}
 	return err
@@ -81,7 +82,7 @@ func (s *Server) PeerAddr() net.Addr {
 
 // Command returns the answer to a four-letter word such as "mntr", whether or
 // not FourLetterWords allows it. It reports false if there is no such word.
-func (s *Server) Command(word string) (answer string, ok bool) { return s.node.Command(word) }
+func (s *Server) Command(word string) (answer string, ok bool) { return s.node.Words.Command(word) }
 
 // Done is closed once the server has stopped: after Close, or by itself after a
 // fault that it must not outlive, such as any error from its disk.

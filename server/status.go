@@ -5,7 +5,9 @@ import (
 
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
-	"github.com/zkd/zkd/server/internal/node"
+	"github.com/zkd/zkd/server/internal/conns"
+	"github.com/zkd/zkd/server/internal/member"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // Mode is the part that a server plays for its clients.
@@ -74,7 +76,8 @@ type Bucket struct {
 
 // Status returns the server's present state.
 func (s *Server) Status() Status {
-	n := s.node.Status()
+	var n conns.Status
+	s.node.Conns.Observe(func(_ *replica.Replica, now conns.Status) { n = now })
 	status := Status{
 		ID:          s.id,
 		Mode:        Mode(n.Mode),
@@ -118,12 +121,12 @@ func (s *Server) Status() Status {
 	return status
 }
 
-func histogram(h node.Histogram) Histogram {
+func histogram(h member.Histogram) Histogram {
 	out := Histogram{Count: h.Count, Sum: h.Sum}
 	var below uint64
 	for i, count := range h.Counts {
 		below += count
-		out.Buckets = append(out.Buckets, Bucket{UpTo: node.Bound(i), Count: below})
+		out.Buckets = append(out.Buckets, Bucket{UpTo: member.Bound(i), Count: below})
 	}
 	return out
 }

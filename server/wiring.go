@@ -11,6 +11,7 @@ import (
 
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/member"
 	"github.com/zkd/zkd/server/internal/node"
 )
 
@@ -82,8 +83,8 @@ func (c Config) place(n *node.Config) {
 			self = m
 		}
 	}
-	n.Client = node.Port{Addr: cmp.Or(c.ClientAddr, self.ClientAddr), Listener: c.ClientListener}
-	n.Secure = node.Port{Addr: c.SecureClientAddr, Listener: c.SecureClientListener}
+	n.Client = member.Port{Addr: cmp.Or(c.ClientAddr, self.ClientAddr), Listener: c.ClientListener}
+	n.Secure = member.Port{Addr: c.SecureClientAddr, Listener: c.SecureClientListener}
 	if n.Client.Addr == "" && c.ClientTLS == nil {
 		n.Client.Addr = "127.0.0.1:0"
 	}
@@ -91,7 +92,7 @@ func (c Config) place(n *node.Config) {
 		n.Members = []zab.Member{{ID: n.ID}}
 		return
 	}
-	n.Peer = node.Port{Addr: cmp.Or(c.PeerAddr, net.JoinHostPort(self.Host, strconv.Itoa(self.PeerPort))), Listener: c.PeerListener}
+	n.Peer = member.Port{Addr: cmp.Or(c.PeerAddr, net.JoinHostPort(self.Host, strconv.Itoa(self.PeerPort))), Listener: c.PeerListener}
 }
 
 func (m Member) internal() zab.Member {

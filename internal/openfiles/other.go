@@ -1,7 +1,9 @@
 //go:build !unix
 
-package node
+package openfiles
 
-func descriptorLimit() (most int64, ok bool) { return 0, false }
+// Limit is known only on Unix.
+func Limit() (most int64, ok bool) { return 0, false }
 
-func descriptors() (open, most int64, ok bool) { return 0, 0, false }
+// Count is known only on Unix.
+func Count() (open, most int64, ok bool) { return 0, 0, false }

@@ -1,6 +1,7 @@
 //go:build unix
 
-package node
+// Package openfiles counts the files and sockets of this process.
+package openfiles
 
 import (
 	"math"
@@ -8,16 +9,16 @@ import (
 	"syscall"
 )
 
-// descriptorLimit returns how many files the process may have open.
-func descriptorLimit() (most int64, ok bool) {
+// Limit returns how many files the process may have open.
+func Limit() (most int64, ok bool) {
 	var limit syscall.Rlimit
 	err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)
 	return int64(min(limit.Cur, math.MaxInt64)), err == nil
 }
 
-// descriptors returns how many files the process has open, and its limit.
-func descriptors() (open, most int64, ok bool) {
+// Count returns how many files the process has open, and its limit.
+func Count() (open, most int64, ok bool) {
 	entries, err := os.ReadDir("/dev/fd")
-	most, ok = descriptorLimit()
+	most, ok = Limit()
 	return int64(len(entries)), most, ok && err == nil
 }

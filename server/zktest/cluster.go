@@ -234,7 +234,7 @@ func (c *Cluster) Command(id int, word string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	answer, ok := n.Command(word)
+	answer, ok := n.Words.Command(word)
 	if !ok {
 		return "", fmt.Errorf("%q is not a four-letter word", word)
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/zkd/zkd/internal/vfs"
-	"github.com/zkd/zkd/server/internal/node"
 	"github.com/zkd/zkd/server/internal/store"
 )
 
@@ -69,7 +68,7 @@ func (c *Cluster) beforeSync(ctx context.Context, m *member) error {
 			return fmt.Errorf("fsync: input/output error (%w)", errInjected)
 		}
 		if f.disk == fsyncHangs && !c.holdDisk(ctx, f) {
-			return node.ErrStopped
+			return context.Cause(ctx)
 		}
 	}
 	return nil

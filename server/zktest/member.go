@@ -117,14 +117,13 @@ func (c *Cluster) configure(m *member) node.Config {
 		ExtendedTypes: true, EnforceQuota: o.enforceQuota, Reconfig: o.reconfig, ReadOnlyMode: o.readOnlyMode,
 
 		Log: c.log.With("member", m.id),
-		Hooks: node.Hooks{
-			Step:       func(step quorum.Step) bool { return c.reach(m, step) },
-			Report:     func(r quorum.Report) { c.record(m, r) },
-			Changed:    c.changes.notify,
-			BeforeSync: func(ctx context.Context) error { return c.beforeSync(ctx, m) },
-			WrapClient: func(conn net.Conn) net.Conn { return c.gate.wrap(conn, m.id) },
-		},
 	}
+	config.WrapClient = func(conn net.Conn) net.Conn { return c.gate.wrap(conn, m.id) }
+	hooks := &config.Hooks
+	hooks.Step = func(step quorum.Step) bool { return c.reach(m, step) }
+	hooks.Report = func(r quorum.Report) { c.record(m, r) }
+	hooks.Changed = c.changes.notify
+	hooks.BeforeSync = func(ctx context.Context) error { return c.beforeSync(ctx, m) }
 	if o.readOnlyMode {
 		config.Grace = 100 * time.Millisecond // read-only mode starts after it
 	}
@@ -134,7 +133,7 @@ func (c *Cluster) configure(m *member) node.Config {
 		config.Secure.Listener = m.port.lend()
 	}
 	if !config.Standalone {
-		config.Peer = c.peers.listen(m.id)
+		config.Peer.Listener = c.peers.listen(m.id)
 	}
 	return config
 }

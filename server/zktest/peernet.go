@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/zkd/zkd/internal/memnet"
-	"github.com/zkd/zkd/server/internal/node"
 )
 
 var errUnreachable = errors.New("the fixture has cut this link")
@@ -35,10 +34,10 @@ type shape struct {
 }
 
 // listen leaves a port that cannot be opened for the node to report.
-func (p *peerNetwork) listen(id int) node.Port {
+func (p *peerNetwork) listen(id int) net.Listener {
 	addr := net.JoinHostPort(loopback, strconv.Itoa(firstPeerPort+id))
 	l, _ := p.network.Listen(addr)
-	return node.Port{Addr: addr, Listener: l}
+	return l
 }
 
 func (p *peerNetwork) dialer(from int) func(context.Context, string, string) (net.Conn, error) {

@@ -12,7 +12,7 @@ import (
 
 // view is one member at one moment.
 type view struct {
-	node.Status
+	node.State
 	id   int
 	node *node.Node // nil if a control stopped it
 	side int        // members reach those on their own side; negative for nobody
@@ -25,9 +25,9 @@ type views []view
 
 func (c *Cluster) look() (all views) {
 	for _, m := range c.all() {
-		v := view{id: m.id, node: m.node.Load(), Status: node.Status{Stopped: true}}
+		v := view{id: m.id, node: m.node.Load(), State: node.State{Stopped: true}}
 		if v.node != nil {
-			v.Status = v.node.State()
+			v.State = v.node.State()
 		}
 		var silenced bool
 		if v.side, silenced = c.peers.placeOf(m.id); v.Stopped {

@@ -1,4 +1,4 @@
-package node
+package conns
 
 import (
 	"crypto/tls"
@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// handshakeTimeout is how long a connection may take over TLS and its first frame.
-	handshakeTimeout = 10 * time.Second
+	// HandshakeTimeout is how long a connection may take over TLS and its first frame.
+	HandshakeTimeout = 10 * time.Second
 	// maxHandshake is far above a connect request's 45 bytes, and keeps those
 	// who have no session from taking memory.
 	maxHandshake = 4096
@@ -27,7 +27,7 @@ const (
 
 // client is one connection. Its goroutine reads; see [outlet] for who writes.
 type client struct {
-	node   *Node
+	set    *Set
 	number uint64 // in order of arrival
 	ip     netip.Addr
 	since  time.Time
@@ -35,23 +35,23 @@ type client struct {
 	in     netio.Buffer
 	out    outlet
 
-	// The node's lock guards these.
+	// The member's lock guards these.
 	conn    *replica.Conn // nil until the first frame
-	charged int           // its share of Node.inFlight
+	charged int           // its share of Set.inFlight
 }
 
-func newClient(n *Node, socket net.Conn, secure *tls.Config) *client {
-	c := &client{node: n, since: time.Now()}
+func newClient(s *Set, socket net.Conn, secure bool) *client {
+	c := &client{set: s, since: time.Now()}
 	if from, err := netip.ParseAddrPort(socket.RemoteAddr().String()); err == nil {
 		c.ip = from.Addr().Unmap()
 	}
 	conn := socket
-	if secure != nil {
-		c.secure = tls.Server(socket, secure)
+	if secure {
+		c.secure = tls.Server(socket, s.cfg.TLS)
 		conn = c.secure
 	}
-	if n.cfg.Hooks.WrapClient != nil {
-		conn = n.cfg.Hooks.WrapClient(conn)
+	if s.cfg.Wrap != nil {
+		conn = s.cfg.Wrap(conn)
 	}
 	c.out.client, c.out.socket, c.out.conn = c, socket, conn
 	c.out.changed.L = &c.out.mu
@@ -60,28 +60,28 @@ func newClient(n *Node, socket net.Conn, secure *tls.Config) *client {
 
 func (c *client) serve() {
 	defer c.finish()
-	overdue := time.AfterFunc(handshakeTimeout, func() {
-		c.node.complain(c, fmt.Errorf("no handshake within %v", handshakeTimeout))
+	overdue := time.AfterFunc(HandshakeTimeout, func() {
+		c.set.complain(c, fmt.Errorf("no handshake within %v", HandshakeTimeout))
 		c.out.abort()
 	})
 	defer overdue.Stop()
 	if !c.readOpening() {
 		return
 	}
-	if word := string(c.in.Bytes()[:lengthSize]); isWord(word) {
+	if word := string(c.in.Bytes()[:lengthSize]); c.set.words.Knows(word) {
 		overdue.Stop()
 		c.answerWord(word)
 		return
 	}
-	frames, ok := c.readFrames(nil, min(maxHandshake, c.node.cfg.MaxFrameSize))
+	frames, ok := c.readFrames(nil, min(maxHandshake, c.set.cfg.MaxFrameSize))
 	overdue.Stop()
-	if !ok || !c.node.Do(func(r *replica.Replica) { c.conn = r.Accept(&c.out, c.identities()) }) {
+	if !ok || !c.set.member.Do(func(r *replica.Replica) { c.conn = r.Accept(&c.out, c.identities()) }) {
 		return
 	}
-	defer c.node.Do(func(r *replica.Replica) { r.Hangup(c.conn) })
+	defer c.set.member.Do(func(r *replica.Replica) { r.Hangup(c.conn) })
 	for ok && c.handle(frames) {
 		clear(frames)
-		frames, ok = c.readFrames(frames[:0], c.node.cfg.MaxFrameSize)
+		frames, ok = c.readFrames(frames[:0], c.set.cfg.MaxFrameSize)
 	}
 }
 
@@ -90,7 +90,7 @@ func (c *client) readOpening() bool {
 	if c.secure != nil {
 		if err := c.secure.Handshake(); err != nil {
 			if err != io.EOF { //nolint:errorlint // a bare EOF is a health check
-				c.node.complain(c, fmt.Errorf("TLS handshake: %w", err))
+				c.set.complain(c, fmt.Errorf("TLS handshake: %w", err))
 			}
 			return false
 		}
@@ -101,6 +101,17 @@ func (c *client) readOpening() bool {
 		}
 	}
 	return true
+}
+
+func (c *client) answerWord(word string) {
+	// Do waits out a pause, in which a member answers nothing.
+	if !c.set.member.Do(func(*replica.Replica) {}) || !c.out.cork() {
+		return
+	}
+	began := time.Now()
+	c.set.traffic.update(func(t *Traffic) { t.Received++ })
+	c.out.sendText(c.set.words.Answer(word))
+	c.out.uncork(nil, began, false)
 }
 
 func (c *client) identities() []acl.Identity {
@@ -129,7 +140,7 @@ func (c *client) readFrames(frames [][]byte, limit int) ([][]byte, bool) {
 				c.in.Consume(lengthSize + length)
 				continue
 			case !fits && len(frames) == 0:
-				c.node.complain(c, fmt.Errorf("it sent a frame length of %d, and the limit is %d", length, limit))
+				c.set.complain(c, fmt.Errorf("it sent a frame length of %d, and the limit is %d", length, limit))
 				return nil, false
 			}
 		}

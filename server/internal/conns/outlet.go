@@ -1,4 +1,4 @@
-package node
+package conns
 
 import (
 	"encoding/binary"
@@ -68,22 +68,22 @@ type outlet struct {
 // Send implements replica.Outlet.
 func (o *outlet) Send(frame []byte) {
 	o.client.recharge()
-	n := o.client.node
+	s := o.client.set
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
 		return
 	}
-	o.stats.countSent(frame, int32(binary.BigEndian.Uint32(frame[lengthSize:])) != wire.XidEvent, &n.traffic)
-	if behind := len(o.chunks) * chunkSize; behind > maxUnsent || behind > maxUnsentTight && n.buffers.full.Load() > maxUnsentTotal/chunkSize {
-		n.complain(o.client, errSlowReader)
+	o.stats.countSent(frame, int32(binary.BigEndian.Uint32(frame[lengthSize:])) != wire.XidEvent, &s.traffic)
+	if behind := len(o.chunks) * chunkSize; behind > maxUnsent || behind > maxUnsentTight && s.buffers.full.Load() > maxUnsentTotal/chunkSize {
+		s.complain(o.client, errSlowReader)
 		o.abortLocked()
 		return
 	}
 	o.queue(frame)
 	if !o.corked && !o.flushing {
 		o.flushing = true
-		n.unsent = append(n.unsent, o)
+		s.member.GoOnLeaving(o.flushAll)
 	}
 }
 
@@ -94,7 +94,7 @@ func (o *outlet) Close() {
 }
 
 func (o *outlet) queue(data []byte) {
-	pool := &o.client.node.buffers
+	pool := &o.client.set.buffers
 	for len(data) > 0 {
 		if len(o.chunks) == 0 {
 			o.chunks = append(o.chunks, pool.get())
@@ -114,7 +114,7 @@ func (o *outlet) take() *chunk {
 	o.chunks = o.chunks[:copy(o.chunks, o.chunks[1:])]
 	o.chunks[:len(o.chunks)+1][len(o.chunks)] = nil
 	if len(o.chunks) > 0 {
-		o.client.node.buffers.full.Add(-1)
+		o.client.set.buffers.full.Add(-1)
 		o.full.Store(len(o.chunks) > 1)
 	}
 	return first
@@ -135,13 +135,13 @@ func (o *outlet) uncork(frames [][]byte, began time.Time, answered bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.corked = false
-	o.stats.countReceived(frames, began, answered, &o.client.node.traffic)
+	o.stats.countReceived(frames, began, answered, &o.client.set.traffic)
 	if o.flushing || len(o.chunks) == 0 {
 		return
 	}
 	o.flushing = true
 	if o.flushOne(); len(o.chunks) > 0 {
-		o.client.node.workers.Go(o.flushAll)
+		o.client.set.member.Go(o.flushAll)
 	} else {
 		o.flushing = false
 	}
@@ -164,11 +164,11 @@ func (o *outlet) flushOne() {
 	if o.closed {
 		_ = o.conn.SetWriteDeadline(time.Now().Add(linger))
 	}
-	o.stats.publishSent(&o.client.node.traffic)
+	o.stats.publishSent(&o.client.set.traffic)
 	o.mu.Unlock()
 	o.changed.Broadcast()
 	_, err := o.conn.Write(next.data)
-	o.client.node.buffers.put(next)
+	o.client.set.buffers.put(next)
 	o.mu.Lock()
 	if err != nil {
 		o.abortLocked()

@@ -1,9 +1,10 @@
-package node
+package conns
 
 import (
 	"time"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // A connection is not read while it has this much unanswered.
@@ -30,7 +31,7 @@ func (c *client) handle(frames [][]byte) bool {
 		}
 		c.out.uncork(frames[:taken], began, queued == 0)
 		frames = frames[taken:]
-		if full && !c.awaitRoom() || c.node.ctx.Err() != nil {
+		if full && !c.awaitRoom() || c.set.member.Stopping() {
 			return false
 		}
 	}
@@ -42,45 +43,38 @@ func (c *client) tryReads(frames [][]byte) (taken int) {
 	if q, err := wire.ParseRequest(frames[0]); err != nil || q.Op.IsWrite() {
 		return 0
 	}
-	n := c.node
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	if n.paused || n.stopped {
-		return 0
-	}
-	for taken < len(frames) && !c.out.isFull() && n.replica.TryRead(c.conn, frames[taken]) {
-		taken++
-	}
+	c.set.member.Read(func(r *replica.Replica) {
+		for taken < len(frames) && !c.out.isFull() && r.TryRead(c.conn, frames[taken]) {
+			taken++
+		}
+	})
 	return taken
 }
 
 // submit hands over frames under the write lock, until the connection has too much under way.
 func (c *client) submit(frames [][]byte, began time.Time) (taken, queued int, full bool) {
-	n := c.node
-	if !n.enter() {
-		return 0, 0, false
-	}
-	defer n.leave()
-	for full = c.isOverdrawn(); taken < len(frames) && !full && !c.out.isFull(); full = c.isOverdrawn() {
-		n.replica.Handle(c.conn, frames[taken])
-		taken++
-		c.recharge()
-	}
-	queued, _ = c.conn.Queued()
-	c.out.timeReplies(queued, began)
+	c.set.member.Do(func(r *replica.Replica) {
+		for full = c.isOverdrawn(); taken < len(frames) && !full && !c.out.isFull(); full = c.isOverdrawn() {
+			r.Handle(c.conn, frames[taken])
+			taken++
+			c.recharge()
+		}
+		queued, _ = c.conn.Queued()
+		c.out.timeReplies(queued, began)
+	})
 	return taken, queued, full
 }
 
 func (c *client) isOverdrawn() bool {
 	requests, bytes := c.conn.Queued()
-	return requests >= maxQueued || bytes >= maxQueuedBytes || requests > 0 && c.node.inFlight >= maxInFlight
+	return requests >= maxQueued || bytes >= maxQueuedBytes || requests > 0 && c.set.inFlight >= maxInFlight
 }
 
 // recharge brings the server's total up to date. Under the read lock the
 // connection has nothing queued, so nothing is written.
 func (c *client) recharge() {
 	if _, bytes := c.conn.Queued(); bytes != c.charged {
-		c.node.inFlight += bytes - c.charged
+		c.set.inFlight += bytes - c.charged
 		c.charged = bytes
 	}
 }
@@ -88,9 +82,9 @@ func (c *client) recharge() {
 // awaitRoom waits until enough of the connection's requests are answered.
 func (c *client) awaitRoom() bool {
 	for {
-		c.node.mu.RLock()
-		overdrawn, sent := c.isOverdrawn(), c.out.framesSent()
-		c.node.mu.RUnlock()
+		var overdrawn bool
+		var sent uint64
+		c.set.member.Inspect(func(*replica.Replica) { overdrawn, sent = c.isOverdrawn(), c.out.framesSent() })
 		if !overdrawn {
 			return true
 		}

@@ -1,4 +1,10 @@
-package node
+// Package conns carries clients' requests to a member, and its replies back.
+//
+// Each connection has one goroutine, which reads a batch of frames, feeds it to
+// the replica under the member's lock, and writes the replies. What the replica
+// says at any other time waits in the connection's outlet. Every queue has a
+// bound, so that no client can take the server's memory or hold up another.
+package conns
 
 import (
 	"crypto/tls"
@@ -9,14 +15,39 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/zkd/zkd/internal/openfiles"
+	"github.com/zkd/zkd/server/internal/member"
 )
 
 // spareDescriptors are kept from clients, since a log that cannot open its next
 // segment stops the member.
 const spareDescriptors = 128
 
-// clientSet holds every client socket, from accept to close.
-type clientSet struct {
+// Config sets up a Set.
+type Config struct {
+	TLS                       *tls.Config // for the secure port
+	MaxConns, MaxConnsPerAddr int         // zero for no cap
+	MaxFrameSize              int
+	// Wrap, if set, lets a fixture stand between the server and a client, above TLS.
+	Wrap func(net.Conn) net.Conn
+}
+
+// Words answers a connection that opens with a command in place of a frame.
+type Words interface {
+	Knows(opening string) bool
+	Answer(word string) string
+}
+
+// Set holds every client socket of a member, from accept to close.
+type Set struct {
+	cfg      Config
+	member   *member.Member
+	words    Words
+	traffic  traffic
+	buffers  bufferPool
+	inFlight int // bytes of the requests that clients wait on; under the member's lock
+
 	mu            sync.Mutex
 	all           map[*client]struct{}
 	perAddr       map[netip.Addr]int
@@ -26,34 +57,39 @@ type clientSet struct {
 	withheld      int // complaints since then
 }
 
-func (n *Node) admit(socket net.Conn, secure *tls.Config) {
-	c := newClient(n, socket, secure)
-	if err := n.clients.add(c, &n.cfg); err != nil {
-		n.complain(c, err)
+// NewSet returns an empty set, to be given to m's Start.
+func NewSet(cfg Config, m *member.Member, words Words) *Set {
+	return &Set{cfg: cfg, member: m, words: words, all: map[*client]struct{}{}, perAddr: map[netip.Addr]int{}}
+}
+
+// Admit serves a new connection, unless it is one too many.
+func (s *Set) Admit(socket net.Conn, secure bool) {
+	c := newClient(s, socket, secure)
+	if err := s.add(c); err != nil {
+		s.complain(c, err)
 		_ = c.out.conn.Close()
 		return
 	}
-	n.workers.Go(func() {
-		defer n.clients.remove(c)
+	s.member.Go(func() {
+		defer s.remove(c)
 		c.serve()
 	})
 }
 
-func (s *clientSet) add(c *client, cfg *Config) error {
-	files, limited := descriptorLimit()
+func (s *Set) add(c *client) error {
+	cfg := &s.cfg
+	files, limited := openfiles.Limit()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
 	case s.closed:
-		return ErrStopped
+		return member.ErrStopped
 	case cfg.MaxConns > 0 && len(s.all) >= cfg.MaxConns:
 		return fmt.Errorf("the server has its limit of %d connections (maxCnxns)", cfg.MaxConns)
 	case cfg.MaxConnsPerAddr > 0 && s.perAddr[c.ip] >= cfg.MaxConnsPerAddr:
 		return fmt.Errorf("its address has its limit of %d connections (maxClientCnxns)", cfg.MaxConnsPerAddr)
 	case limited && int64(len(s.all)) >= files-min(files/2, spareDescriptors):
 		return fmt.Errorf("the server has as many connections as its limit of %d open files allows (ulimit -n)", files)
-	case s.all == nil:
-		s.all, s.perAddr = map[*client]struct{}{}, map[netip.Addr]int{}
 	}
 	s.accepted++
 	c.number = s.accepted
@@ -62,7 +98,7 @@ func (s *clientSet) add(c *client, cfg *Config) error {
 	return nil
 }
 
-func (s *clientSet) remove(c *client) {
+func (s *Set) remove(c *client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.all, c)
@@ -71,13 +107,14 @@ func (s *clientSet) remove(c *client) {
 	}
 }
 
-func (s *clientSet) list() []*client {
+func (s *Set) list() []*client {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Keys(s.all))
 }
 
-func (s *clientSet) abortAll() {
+// AbortAll implements member.Clients.
+func (s *Set) AbortAll() {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
@@ -88,8 +125,7 @@ func (s *clientSet) abortAll() {
 
 // complain logs why a client was turned away, at most once a second, so that
 // clients cannot fill the log.
-func (n *Node) complain(c *client, reason error) {
-	s := &n.clients
+func (s *Set) complain(c *client, reason error) {
 	s.mu.Lock()
 	if s.closed || time.Since(s.lastComplaint) < time.Second {
 		s.withheld++
@@ -99,7 +135,7 @@ func (n *Node) complain(c *client, reason error) {
 	withheld := s.withheld
 	s.lastComplaint, s.withheld = time.Now(), 0
 	s.mu.Unlock()
-	log := n.log
+	log := s.member.Config().Log
 	if withheld > 0 {
 		log = log.With("notLogged", withheld)
 	}

@@ -1,50 +1,12 @@
-package node
+package conns
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"sync"
 	"time"
 
 	"github.com/zkd/zkd/internal/wire"
-	"github.com/zkd/zkd/internal/zab"
 )
-
-const (
-	firstBucket = 125 * time.Microsecond
-	buckets     = 20
-)
-
-// Histogram counts durations in buckets that double in width.
-type Histogram struct {
-	Count  uint64
-	Sum    time.Duration
-	Counts [buckets]uint64 // each up to its Bound, and above the one before
-}
-
-// Bound returns the upper end of a bucket.
-func Bound(bucket int) time.Duration { return firstBucket << bucket }
-
-func (h *Histogram) add(d time.Duration) {
-	h.Count++
-	h.Sum += d
-	if i := bits.Len64(uint64(max(d-1, 0) / firstBucket)); i < buckets {
-		h.Counts[i]++
-	}
-}
-
-// Sizes are in bytes, and -1 before the first.
-type Sizes struct{ Last, Min, Max int }
-
-func (s *Sizes) add(entries []zab.Entry) {
-	for _, entry := range entries {
-		s.Last = len(entry.Data)
-		if s.Min < 0 || s.Last < s.Min {
-			s.Min = s.Last
-		}
-		s.Max = max(s.Max, s.Last)
-	}
-}
 
 // Latency sums up how long requests took. Requests that arrive together are
 // timed together, from their arrival to the last one's reply.
@@ -83,16 +45,20 @@ func (t *traffic) update(change func(*Traffic)) {
 	change(&t.Traffic)
 }
 
+// Activity is what one connection has done.
+type Activity struct {
+	Traffic
+	LastOp      wire.Op
+	LastXid     int32
+	LastZxid    int64
+	LastReply   time.Time
+	LastLatency time.Duration
+}
+
 // clientStats is one connection's. The outlet's lock guards it.
 type clientStats struct {
-	Traffic
+	Activity
 	frames, published uint64 // sent, ever; and of those, added to the server's
-
-	lastOp      wire.Op
-	lastXid     int32
-	lastZxid    int64
-	lastReply   time.Time
-	lastLatency time.Duration
 
 	awaited int // replies until the stopwatch stops
 	began   time.Time
@@ -103,12 +69,12 @@ func (s *clientStats) countReceived(frames [][]byte, began time.Time, answered b
 		return
 	}
 	s.Received += uint64(len(frames))
-	if q, err := wire.ParseRequest(frames[len(frames)-1]); s.lastOp == 0 && len(frames) == 1 {
-		s.lastOp = wire.OpCreateSession
+	if q, err := wire.ParseRequest(frames[len(frames)-1]); s.LastOp == 0 && len(frames) == 1 {
+		s.LastOp = wire.OpCreateSession
 	} else if err == nil {
-		s.lastOp = q.Op
+		s.LastOp = q.Op
 		if q.Xid >= 0 {
-			s.lastXid = q.Xid
+			s.LastXid = q.Xid
 		}
 	}
 	total.update(func(t *Traffic) { t.Received += uint64(len(frames)) })
@@ -124,7 +90,7 @@ func (s *clientStats) countSent(frame []byte, isReply bool, total *traffic) {
 		return
 	}
 	if s.frames > 1 { // the first answers the handshake, and has no zxid
-		s.lastZxid = int64(binary.BigEndian.Uint64(frame[2*lengthSize:]))
+		s.LastZxid = int64(binary.BigEndian.Uint64(frame[2*lengthSize:]))
 	}
 	if s.awaited > 0 {
 		if s.awaited--; s.awaited == 0 {
@@ -139,8 +105,8 @@ func (s *clientStats) publishSent(total *traffic) {
 }
 
 func (s *clientStats) record(began time.Time, total *traffic) {
-	s.lastReply = time.Now()
-	s.lastLatency = s.lastReply.Sub(began)
-	s.Latency.add(s.lastLatency)
-	total.update(func(t *Traffic) { t.Latency.add(s.lastLatency) })
+	s.LastReply = time.Now()
+	s.LastLatency = s.LastReply.Sub(began)
+	s.Latency.add(s.LastLatency)
+	total.update(func(t *Traffic) { t.Latency.add(s.LastLatency) })
 }

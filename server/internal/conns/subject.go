@@ -1,4 +1,4 @@
-package node
+package conns
 
 import (
 	"crypto/x509"

@@ -1,4 +1,4 @@
-package node
+package member
 
 import (
 	"fmt"
@@ -30,62 +30,62 @@ const (
 		"if that is a slip, correct the server lines; if the others are gone for good, a file named initialize lets it go on without their writes"
 )
 
-func (n *Node) reportForeign(peer zab.ID) {
-	status := n.replica.Status().Quorum
+func (m *Member) reportForeign(peer zab.ID) {
+	status := m.replica.Status().Quorum
 	if !status.Serving {
-		n.history.hint = fmt.Sprintf("member %d holds the data of another ensemble; %s", peer, twoEnsembles)
+		m.history.hint = fmt.Sprintf("member %d holds the data of another ensemble; %s", peer, twoEnsembles)
 	}
-	n.log.Error("a peer holds the data of another ensemble; "+twoEnsembles, "peer", peer,
-		"epoch", status.Epochs.Current, "last", status.Last.String(), "dataDir", n.cfg.DataDir, "dataLogDir", n.cfg.LogDir)
+	m.log.Error("a peer holds the data of another ensemble; "+twoEnsembles, "peer", peer,
+		"epoch", status.Epochs.Current, "last", status.Last.String(), "dataDir", m.cfg.Store.DataDir, "dataLogDir", m.cfg.Store.LogDir)
 }
 
 // reportRecovery tells the operator what the start found on the disk.
-func (n *Node) reportRecovery(found store.Recovered) {
+func (m *Member) reportRecovery(found store.Recovered) {
 	lost := found.Epochs.Standing >= zab.Quarantined
 	for _, damage := range found.Damage {
 		if lost {
-			n.log.Error("files are damaged or missing", "err", damage)
+			m.log.Error("files are damaged or missing", "err", damage)
 		} else {
-			n.log.Warn("worked around damage in the data folder", "err", damage)
+			m.log.Warn("worked around damage in the data folder", "err", damage)
 		}
 	}
 	if found.Initialized {
-		n.log.Warn("found the file " + store.OverrideFile + ": this member votes with what it has")
+		m.log.Warn("found the file " + store.OverrideFile + ": this member votes with what it has")
 	}
 	switch {
 	case lost && len(found.Damage) > 0:
-		n.history.hint = fmt.Sprintf("%v; %s", found.Damage[len(found.Damage)-1], undo)
-		n.log.Warn(quarantined + "; " + undo + "; " + override)
+		m.history.hint = fmt.Sprintf("%v; %s", found.Damage[len(found.Damage)-1], undo)
+		m.log.Warn(quarantined + "; " + undo + "; " + override)
 	case lost:
-		n.log.Warn(quarantined + "; " + override)
+		m.log.Warn(quarantined + "; " + override)
 	case found.Epochs.Frayed:
-		n.history.hint = frayed
-		n.log.Warn(frayed, "last", found.Last().String())
+		m.history.hint = frayed
+		m.log.Warn(frayed, "last", found.Last().String())
 	}
 	if found.Forked {
-		n.log.Warn(forked, "dataDir", n.cfg.DataDir)
+		m.log.Warn(forked, "dataDir", m.cfg.Store.DataDir)
 	}
 }
 
 // reportOutranked keeps an edit of the configured members from being ignored in silence.
-func (n *Node) reportOutranked() {
-	stored := n.State().Quorum.Membership
+func (m *Member) reportOutranked() {
+	stored := m.State().Quorum.Membership
 	unknown := func(configured zab.Member) bool { return !slices.Contains(stored.Members, configured) }
-	if len(stored.Members) != len(n.cfg.Members) || slices.ContainsFunc(n.cfg.Members, unknown) {
-		n.log.Warn("the configured members differ from the stored membership, which outranks them; only a reconfiguration changes it",
+	if len(stored.Members) != len(m.cfg.Replica.Quorum.Members) || slices.ContainsFunc(m.cfg.Replica.Quorum.Members, unknown) {
+		m.log.Warn("the configured members differ from the stored membership, which outranks them; only a reconfiguration changes it",
 			"membership", string(memberspec.Format(stored.Members, stored.Version)))
 	}
 }
 
 // whyIdle explains a status that is not Serving.
-func (n *Node) whyIdle(s replica.Status) string {
-	if n.history.hint == "" {
-		return n.waitsFor(s)
+func (m *Member) whyIdle(s replica.Status) string {
+	if m.history.hint == "" {
+		return m.waitsFor(s)
 	}
-	return n.waitsFor(s) + "; " + n.history.hint
+	return m.waitsFor(s) + "; " + m.history.hint
 }
 
-func (n *Node) waitsFor(s replica.Status) string {
+func (m *Member) waitsFor(s replica.Status) string {
 	switch q := s.Quorum; {
 	case q.Role == zab.Leading:
 		return "elected, and waiting for a quorum to sync"
@@ -95,10 +95,10 @@ func (n *Node) waitsFor(s replica.Status) string {
 		return "waiting for the disk"
 	case q.Refused:
 		return "not in the membership; under TLS a leader syncs a server only once a reconfiguration has added it"
-	case q.Epochs.Standing == zab.Blank && n.cfg.AskEveryVoter && n.cfg.Reconfig && len(q.Membership.Voters()) == 1:
+	case q.Epochs.Standing == zab.Blank && m.cfg.Replica.Quorum.AskEveryVoter && m.cfg.Replica.Quorum.Dynamic && len(q.Membership.Voters()) == 1:
 		return "its disk is empty, so it waits for a member with data (db.autocreate=false); " +
 			"to found a new ensemble, put a file named initialize in the sole voter's data folder and restart it"
-	case q.Epochs.Standing == zab.Blank && n.cfg.AskEveryVoter:
+	case q.Epochs.Standing == zab.Blank && m.cfg.Replica.Quorum.AskEveryVoter:
 		return "its disk is empty, so it waits for a member with data, or for every voter (db.autocreate=false)"
 	case q.Epochs.Standing >= zab.Quarantined:
 		return fmt.Sprintf("%v, and waiting for a leader to sync with; %s", q.Epochs.Standing, override)

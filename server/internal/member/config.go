@@ -1,65 +1,33 @@
-package node
+package member
 
 import (
 	"context"
-	crand "crypto/rand"
-	"crypto/tls"
 	"log/slog"
-	"math/rand/v2"
 	"net"
 	"time"
 
-	"github.com/zkd/zkd/internal/acl"
-	"github.com/zkd/zkd/internal/vfs"
-	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/peer"
 	"github.com/zkd/zkd/server/internal/replica"
-	"github.com/zkd/zkd/server/internal/tree"
+	"github.com/zkd/zkd/server/internal/store"
 )
 
-// Config sets up a Node. It has no defaults and is not checked: package server
-// does both, and documents the fields that it shares.
+// Config sets up a Member. It has no defaults and is not checked: package node does both.
 type Config struct {
-	ID         zab.ID
-	Members    []zab.Member // this one included
-	Standalone bool
-	MinVoters  int
-
-	FS              vfs.FS
-	DataDir, LogDir string
-	NoSync          bool
-	SnapshotsKept   int
-	CheckpointBytes int64
-	WindowBytes     int // zero for quorum's default
-	AskEveryVoter   bool
+	Replica replica.Config
+	Store   store.Options // but for Seat and Both
+	Mesh    peer.Config   // but for Self, Listener, Handler and Log
+	Tick    time.Duration // the period of the replica's clock
 
 	Client, Secure, Peer Port
 	Listen               func(addr string) (net.Listener, error)
-	Dial                 func(ctx context.Context, network, addr string) (net.Conn, error)
-	ClientTLS, PeerTLS   *tls.Config
-	SkipPeerHostCheck    bool
-
-	TickTime                             time.Duration
-	InitLimit, SyncLimit                 int
-	Grace                                time.Duration // see replica.Config.GraceTicks
-	MinSessionTimeout, MaxSessionTimeout time.Duration
-	SweepInterval                        time.Duration
-	Now                                  func() time.Time // the session clock
-
-	MaxConnsPerAddr, MaxConns int
-	MaxFrameSize              int
-	FourLetterWords           []string
-
-	SuperDigest                 string
-	SkipACL                     bool
-	SASLUsers                   map[string]string
-	RequireSASL                 bool
-	ExtendedTypes, EnforceQuota bool
-	Reconfig, ReadOnlyMode      bool
 
 	Log   *slog.Logger
 	Hooks Hooks
 }
+
+// Ticks converts d to the replica's clock.
+func (c *Config) Ticks(d time.Duration) int { return max(1, int(d/c.Tick)) }
 
 // Port is a listener, or else an address to listen on, or else nothing.
 type Port struct {
@@ -67,64 +35,16 @@ type Port struct {
 	Listener net.Listener
 }
 
-// Hooks let a fixture watch a node and hold it. Each may be nil. The first
-// three may run under the node's lock, so they must not call the node.
+// Hooks let a fixture watch a member and hold it. Each may be nil. The first
+// three may run under the member's lock, so they must not call the member.
 type Hooks struct {
-	// Step reports whether to pause the node at a step of its sync.
+	// Step reports whether to pause the member at a step of its sync.
 	Step func(quorum.Step) bool
 	// Report hears what the log does.
 	Report func(quorum.Report)
-	// Changed says that anything in the node's state may have changed.
+	// Changed says that anything in the member's state may have changed.
 	Changed func()
 	// BeforeSync comes between a write to the log and its fsync, which it may
-	// hold up until ctx ends, or fail.
+	// fail, or hold up until ctx ends and then abandon with the context's cause.
 	BeforeSync func(ctx context.Context) error
-	// WrapClient stands between the node and a client, above TLS.
-	WrapClient func(net.Conn) net.Conn
-}
-
-// tick is the period of the peer clock. It is finer than TickTime, since
-// sessions are renewed and expired once a tick.
-func (c *Config) tick() time.Duration {
-	return min(max(min(c.TickTime, c.MinSessionTimeout)/4, time.Millisecond), 50*time.Millisecond)
-}
-
-func (c *Config) ticks(d time.Duration) int { return max(1, int(d/c.tick())) }
-
-func (c *Config) silence() time.Duration { return time.Duration(c.SyncLimit) * c.TickTime }
-
-func (c *Config) replica() replica.Config {
-	var seed [32]byte
-	_, _ = crand.Read(seed[:]) // it never fails
-	heartbeat := c.ticks(c.TickTime / 2)
-	return replica.Config{
-		Quorum: quorum.Config{
-			ID:             c.ID,
-			Members:        c.Members,
-			Dynamic:        c.Reconfig,
-			MembersOnly:    c.PeerTLS != nil,
-			AskEveryVoter:  c.AskEveryVoter,
-			HeartbeatTicks: heartbeat,
-			SilenceTicks:   max(c.ticks(c.silence()), 2*heartbeat),
-			SyncTicks:      c.ticks(time.Duration(c.InitLimit) * c.TickTime),
-			WindowBytes:    c.WindowBytes,
-		},
-		Standalone: c.Standalone,
-		MinVoters:  c.MinVoters,
-		Rules: tree.Rules{
-			ACL:           acl.Rules{SuperDigest: c.SuperDigest, Skip: c.SkipACL, SASL: c.SASLUsers != nil, X509: c.ClientTLS != nil},
-			ExtendedTypes: c.ExtendedTypes,
-			EnforceQuota:  c.EnforceQuota,
-		},
-		MinSessionTimeout: c.MinSessionTimeout,
-		MaxSessionTimeout: c.MaxSessionTimeout,
-		SweepInterval:     c.SweepInterval,
-		CheckpointBytes:   c.CheckpointBytes,
-		GraceTicks:        c.ticks(c.Grace),
-		ReadOnly:          c.ReadOnlyMode,
-		SASLUsers:         c.SASLUsers,
-		RequireSASL:       c.RequireSASL,
-		Now:               c.Now,
-		Rand:              rand.New(rand.NewChaCha8(seed)),
-	}
 }

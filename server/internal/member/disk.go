@@ -1,4 +1,4 @@
-package node
+package member
 
 import (
 	"errors"
@@ -15,23 +15,17 @@ import (
 // slowSync is when Apache, too, warns of its disk.
 const slowSync = time.Second
 
-func (n *Node) openStore(seat *store.Seat) (store.Recovered, error) {
-	disk, found, err := store.Open(store.Options{
-		FS:            n.cfg.FS,
-		DataDir:       n.cfg.DataDir,
-		LogDir:        n.cfg.LogDir,
-		KeepSnapshots: n.cfg.SnapshotsKept,
-		NoSync:        n.cfg.NoSync,
-		Seat:          seat,
-		Both:          sideBySide,
-	})
+func (m *Member) openStore() (store.Recovered, error) {
+	options := m.cfg.Store
+	options.Seat, options.Both = m.cfg.Replica.Seat(), sideBySide
+	disk, found, err := store.Open(options)
 	if err != nil {
 		return found, err
 	}
-	n.store = disk
-	n.log.Info("opened the data folder", "dir", n.cfg.DataDir, "snapshot", found.Snapshot.String(),
-		"last", found.Last().String(), "epoch", found.Epochs.Current, "took", time.Since(n.started))
-	n.reportRecovery(found)
+	m.store = disk
+	m.log.Info("opened the data folder", "dir", m.cfg.Store.DataDir, "snapshot", found.Snapshot.String(),
+		"last", found.Last().String(), "epoch", found.Epochs.Current, "took", time.Since(m.started))
+	m.reportRecovery(found)
 	return found, nil
 }
 
@@ -42,24 +36,24 @@ func sideBySide(first, second func()) {
 	other.Wait()
 }
 
-func (n *Node) runDisk() {
+func (m *Member) runDisk() {
 	for {
 		select {
-		case write := <-n.writes:
-			if err := n.perform(write); err != nil {
-				n.diskFailed(err)
+		case write := <-m.writes:
+			if err := m.perform(write); err != nil {
+				m.diskFailed(err)
 				return
 			}
-		case <-n.ctx.Done():
+		case <-m.ctx.Done():
 			return
 		}
 	}
 }
 
-func (n *Node) perform(write quorum.Write) error {
+func (m *Member) perform(write quorum.Write) error {
 	var syncBegan time.Time
-	result, err := n.store.Perform(write, func(batch quorum.Append) error {
-		err := n.beforeSync(batch)
+	result, err := m.store.Perform(write, func(batch quorum.Append) error {
+		err := m.beforeSync(batch)
 		syncBegan = time.Now()
 		return err
 	})
@@ -67,50 +61,50 @@ func (n *Node) perform(write quorum.Write) error {
 		return err
 	}
 	took := time.Since(syncBegan)
-	synced := !syncBegan.IsZero() && !n.cfg.NoSync
+	synced := !syncBegan.IsZero() && !m.cfg.Store.NoSync
 	if synced && took > slowSync {
-		n.log.Warn("the disk is slow, and writes wait for it", "fsync", took)
+		m.log.Warn("the disk is slow, and writes wait for it", "fsync", took)
 	}
-	n.Do(func(r *replica.Replica) {
+	m.Do(func(r *replica.Replica) {
 		if synced {
-			n.history.fsyncs.add(took)
+			m.history.fsyncs.add(took)
 		}
-		n.writing = false
+		m.writing = false
 		r.Written(result)
 	})
 	return nil
 }
 
-func (n *Node) beforeSync(batch quorum.Append) error {
+func (m *Member) beforeSync(batch quorum.Append) error {
 	if batch.Diff {
-		n.Do(func(*replica.Replica) { n.reach(quorum.DiffWritten) })
-		if !n.Do(func(*replica.Replica) {}) { // waits out a pause at that step
+		m.Do(func(*replica.Replica) { m.reach(quorum.DiffWritten) })
+		if !m.Do(func(*replica.Replica) {}) { // waits out a pause at that step
 			return ErrStopped
 		}
 	}
-	if n.cfg.Hooks.BeforeSync != nil {
-		return n.cfg.Hooks.BeforeSync(n.ctx)
+	if m.cfg.Hooks.BeforeSync != nil {
+		return m.cfg.Hooks.BeforeSync(m.ctx)
 	}
 	return nil
 }
 
-// diskFailed stops the node, and keeps it from writing on the way out.
-func (n *Node) diskFailed(err error) {
-	n.mu.Lock()
+// diskFailed stops the member, and keeps it from writing on the way out.
+func (m *Member) diskFailed(err error) {
+	m.mu.Lock()
 	if errors.Is(err, ErrStopped) {
-		n.graceful = false
+		m.graceful = false
 	} else {
-		n.stopLocked(fmt.Errorf("writing to disk: %w", err), false)
+		m.stopLocked(fmt.Errorf("writing to disk: %w", err), false)
 	}
-	n.leave()
+	m.leave()
 }
 
-func (n *Node) checkpoint(c *replica.Checkpoint) {
+func (m *Member) checkpoint(c *replica.Checkpoint) {
 	began := time.Now()
-	bytes, err := n.store.Checkpoint(c.Zxid, c.Membership, func() (zab.Block, bool, error) {
-		n.mu.RLock()
-		defer n.mu.RUnlock()
-		if n.stopped {
+	bytes, err := m.store.Checkpoint(c.Zxid, c.Membership, func() (zab.Block, bool, error) {
+		m.mu.RLock()
+		defer m.mu.RUnlock()
+		if m.stopped {
 			return zab.Block{}, false, ErrStopped
 		}
 		block, ok := c.Next()
@@ -120,13 +114,13 @@ func (n *Node) checkpoint(c *replica.Checkpoint) {
 		return
 	}
 	if err != nil {
-		n.diskFailed(fmt.Errorf("snapshot at %v: %w", c.Zxid, err))
+		m.diskFailed(fmt.Errorf("snapshot at %v: %w", c.Zxid, err))
 		return
 	}
 	took := time.Since(began)
-	n.log.Info("stored a snapshot", "zxid", c.Zxid.String(), "bytes", bytes, "took", took)
-	n.Do(func(r *replica.Replica) {
-		n.history.snapshots.add(took)
+	m.log.Info("stored a snapshot", "zxid", c.Zxid.String(), "bytes", bytes, "took", took)
+	m.Do(func(r *replica.Replica) {
+		m.history.snapshots.add(took)
 		r.Checkpointed(bytes)
 	})
 }

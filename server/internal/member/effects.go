@@ -1,4 +1,4 @@
-package node
+package member
 
 import (
 	"io"
@@ -13,114 +13,114 @@ import (
 const maxDiskBacklog = 64 << 20
 
 // dispatch hands an effect to whoever carries it out.
-func (n *Node) dispatch(effect replica.Effect) {
+func (m *Member) dispatch(effect replica.Effect) {
 	switch {
 	case effect.Checkpoint != nil:
-		n.workers.Go(func() { n.checkpoint(effect.Checkpoint) })
+		m.workers.Go(func() { m.checkpoint(effect.Checkpoint) })
 	case effect.Stream == nil:
-		n.dispatchQuorum(effect.Quorum)
-	case n.links[effect.Stream.To] != nil:
-		n.links[effect.Stream.To].SendStream(stream{n, effect.Stream})
+		m.dispatchQuorum(effect.Quorum)
+	case m.links[effect.Stream.To] != nil:
+		m.links[effect.Stream.To].SendStream(stream{m, effect.Stream})
 	default:
 		effect.Stream.Close()
 	}
 }
 
-func (n *Node) dispatchQuorum(effect quorum.Effect) {
+func (m *Member) dispatchQuorum(effect quorum.Effect) {
 	switch e := effect.(type) {
 	case quorum.Send:
 		if proposal, ok := e.Message.Body.(zab.Propose); ok {
-			n.history.proposals.add(proposal.Entries)
+			m.history.proposals.add(proposal.Entries)
 		}
-		if link := n.links[e.To]; link != nil {
+		if link := m.links[e.To]; link != nil {
 			link.Send(e.Message)
 		}
 	case quorum.Disconnect:
-		if link := n.links[e.Peer]; link != nil {
+		if link := m.links[e.Peer]; link != nil {
 			link.Close()
-			delete(n.links, e.Peer)
+			delete(m.links, e.Peer)
 		}
 	case quorum.Write:
-		n.writing = true
-		n.writes <- e
+		m.writing = true
+		m.writes <- e
 	case quorum.Peers:
-		n.others = e.Others
-		if n.mesh != nil {
-			n.mesh.SetMembers(e.Others)
-			n.workers.Go(n.followMembership)
+		m.others = e.Others
+		if m.mesh != nil {
+			m.mesh.SetMembers(e.Others)
+			m.workers.Go(m.followMembership)
 		}
 	case quorum.Report:
-		n.report(e)
+		m.report(e)
 	case quorum.Step:
-		n.reach(e)
+		m.reach(e)
 	case quorum.Serve:
-		n.history.hint = ""
-		n.log.Info("serving clients", "leader", e.Leader, "epoch", e.Epoch)
+		m.history.hint = ""
+		m.log.Info("serving clients", "leader", e.Leader, "epoch", e.Epoch)
 	case quorum.Fail:
-		n.stopLocked(e.Err, false)
+		m.stopLocked(e.Err, false)
 	}
 }
 
-func (n *Node) reach(step quorum.Step) {
-	n.log.Debug("sync step", "step", step.String())
-	if n.cfg.Hooks.Step != nil && n.cfg.Hooks.Step(step) {
-		n.paused = true
+func (m *Member) reach(step quorum.Step) {
+	m.log.Debug("sync step", "step", step.String())
+	if m.cfg.Hooks.Step != nil && m.cfg.Hooks.Step(step) {
+		m.paused = true
 	}
 }
 
 // linkHandler feeds the replica from the mesh.
-type linkHandler struct{ *Node }
+type linkHandler struct{ *Member }
 
-func (n linkHandler) LinkUp(link *peer.Link) {
-	n.Do(func(r *replica.Replica) {
-		n.links[link.Peer()] = link
+func (m linkHandler) LinkUp(link *peer.Link) {
+	m.Do(func(r *replica.Replica) {
+		m.links[link.Peer()] = link
 		r.LinkUp(link.Peer())
 	})
 }
 
-func (n linkHandler) LinkDown(link *peer.Link) {
-	n.Do(func(r *replica.Replica) {
-		delete(n.links, link.Peer())
+func (m linkHandler) LinkDown(link *peer.Link) {
+	m.Do(func(r *replica.Replica) {
+		delete(m.links, link.Peer())
 		r.LinkDown(link.Peer())
 	})
 }
 
-func (n linkHandler) Receive(link *peer.Link, batch []zab.Message) {
-	if !n.enter() {
+func (m linkHandler) Receive(link *peer.Link, batch []zab.Message) {
+	if !m.enter() {
 		return
 	}
 	// Only a write under way can shrink the backlog.
-	for !n.stopped && (n.paused || n.writing && n.replica.Backlog() > maxDiskBacklog) {
-		n.changed.Wait()
+	for !m.stopped && (m.paused || m.writing && m.replica.Backlog() > maxDiskBacklog) {
+		m.changed.Wait()
 	}
-	if !n.stopped && n.links[link.Peer()] == link {
-		for _, m := range batch {
-			n.replica.Receive(link.Peer(), m)
+	if !m.stopped && m.links[link.Peer()] == link {
+		for _, message := range batch {
+			m.replica.Receive(link.Peer(), message)
 		}
 	}
-	n.leave()
+	m.leave()
 }
 
 // stream takes the locks that a snapshot on its way to a peer needs.
 type stream struct {
-	node   *Node
+	member *Member
 	blocks *replica.Stream
 }
 
 func (s stream) Next() (zab.Message, error) {
-	s.node.mu.RLock()
-	defer s.node.mu.RUnlock()
-	if s.node.stopped {
+	s.member.mu.RLock()
+	defer s.member.mu.RUnlock()
+	if s.member.stopped {
 		return zab.Message{}, ErrStopped
 	}
-	if m, ok := s.blocks.Next(); ok {
-		return m, nil
+	if message, ok := s.blocks.Next(); ok {
+		return message, nil
 	}
 	return zab.Message{}, io.EOF
 }
 
 func (s stream) Close() {
-	s.node.mu.Lock()
-	defer s.node.mu.Unlock()
+	s.member.mu.Lock()
+	defer s.member.mu.Unlock()
 	s.blocks.Close()
 }

@@ -1,4 +1,4 @@
-package node_test
+package member_test
 
 import (
 	"fmt"
@@ -13,6 +13,7 @@ import (
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/member"
 	"github.com/zkd/zkd/server/internal/node"
 	"github.com/zkd/zkd/server/internal/replica"
 	"github.com/zkd/zkd/server/internal/store"
@@ -20,35 +21,35 @@ import (
 
 const dataDir = "/data"
 
-// member is a node on a disk and a network in memory, for use in a synctest bubble.
-type member struct {
+// running is a node on a disk and a network in memory, for use in a synctest bubble.
+type running struct {
 	*node.Node
 	t    *testing.T
 	disk *vfs.Mem
 }
 
 // startEnsemble returns members that serve, the leader first.
-func startEnsemble(t *testing.T, size int) []member {
+func startEnsemble(t *testing.T, size int) []running {
 	t.Helper()
 	network := &memnet.Network{}
 	var list []zab.Member
 	for i := range size {
 		list = append(list, zab.Member{ID: zab.ID(i + 1), Host: "127.0.0.1", PeerPort: 2881 + i})
 	}
-	var members []member
+	var members []running
 	for _, self := range list {
 		disk := vfs.NewMem()
 		n, err := node.Start(node.Config{
 			ID: self.ID, Members: list, MinVoters: 1,
 			FS: disk, DataDir: dataDir, CheckpointBytes: 1 << 30,
-			Peer: node.Port{Addr: fmt.Sprint(self.Host, ":", self.PeerPort)}, Listen: network.Listen, Dial: network.DialContext,
+			Peer: member.Port{Addr: fmt.Sprint(self.Host, ":", self.PeerPort)}, Listen: network.Listen, Dial: network.DialContext,
 			TickTime: time.Second, InitLimit: 10, SyncLimit: 5,
 			MinSessionTimeout: time.Second, MaxSessionTimeout: time.Minute, SweepInterval: time.Minute, Now: time.Now,
 			Log: slog.New(slog.NewTextHandler(t.Output(), nil)).With("id", self.ID),
 		})
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = n.Close() }) // some are meant to end in an error
-		members = append(members, member{n, t, disk})
+		members = append(members, running{n, t, disk})
 	}
 	time.Sleep(time.Second)
 	synctest.Wait()
@@ -62,7 +63,7 @@ func startEnsemble(t *testing.T, size int) []member {
 }
 
 // create has a leader propose a node, and lets all that follows from it happen.
-func (m member) create(path string, size int) {
+func (m running) create(path string, size int) {
 	m.t.Helper()
 	code := wire.SystemError
 	m.Do(func(r *replica.Replica) {
@@ -73,14 +74,14 @@ func (m member) create(path string, size int) {
 }
 
 // stored returns what the member's next start would find.
-func (m member) stored() store.Recovered {
+func (m running) stored() store.Recovered {
 	m.t.Helper()
 	found, err := store.Inspect(store.Options{FS: m.disk, DataDir: dataDir})
 	require.NoError(m.t, err)
 	return found
 }
 
-func (m member) hasEnded() bool {
+func (m running) hasEnded() bool {
 	synctest.Wait()
 	select {
 	case <-m.Done():

@@ -1,16 +1,17 @@
-// Package node runs one replica on sockets, a disk and clocks.
+// Package member runs one replica on sockets, a disk and clocks.
 //
 // There is no event loop. Whoever has input (a client's connection, a peer's
 // link, the disk, the ticker) takes the one lock, feeds in all that it has, and
 // hands each resulting effect to a queue. Nothing waits for I/O under the lock.
 // Reads take only the read lock.
-package node
+package member
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 	"time"
 
@@ -21,23 +22,21 @@ import (
 	"github.com/zkd/zkd/server/internal/store"
 )
 
-// ErrStopped is what waiting on a node returns once it was closed.
+// ErrStopped is what waiting on a member returns once it was closed.
 var ErrStopped = errors.New("the server is closed")
 
-// Node is one running member.
-type Node struct {
+// Member is one running member.
+type Member struct {
 	cfg     Config
 	log     *slog.Logger
 	started time.Time
 	store   *store.Store
 	writes  chan quorum.Write // the one under way
 	ports   ports
-	clients clientSet
-	traffic traffic
-	buffers bufferPool
+	clients Clients
 
-	ctx     context.Context // ends when the node begins to stop
-	cancel  context.CancelFunc
+	ctx     context.Context // ends when the member begins to stop
+	cancel  context.CancelCauseFunc
 	workers sync.WaitGroup
 	done    chan struct{}
 
@@ -47,8 +46,7 @@ type Node struct {
 	mesh     *peer.Mesh // nil if standalone
 	others   []zab.Member
 	links    map[zab.ID]*peer.Link
-	unsent   []*outlet // have bytes, and need a goroutine once the lock is free
-	inFlight int       // bytes of the requests that clients wait on
+	deferred []func() // each needs a goroutine once the effects are handed out
 	writing  bool
 	paused   bool
 	stopped  bool
@@ -57,10 +55,16 @@ type Node struct {
 	history  history
 }
 
-// Start recovers what the disk holds and begins to take part. It closes the
-// listeners in cfg if it fails.
-func Start(cfg Config) (*Node, error) {
-	n := &Node{
+// Clients takes over the connections that arrive at a member's client ports.
+type Clients interface {
+	Admit(socket net.Conn, secure bool)
+	// AbortAll closes them all, and any that come later. The member is stopping.
+	AbortAll()
+}
+
+// New returns a member that does nothing until [Member.Start].
+func New(cfg Config) *Member {
+	m := &Member{
 		cfg:     cfg,
 		log:     cfg.Log,
 		started: time.Now(),
@@ -68,165 +72,190 @@ func Start(cfg Config) (*Node, error) {
 		done:    make(chan struct{}),
 		links:   map[zab.ID]*peer.Link{},
 	}
-	n.changed.L = &n.mu
-	n.ctx, n.cancel = context.WithCancel(context.Background())
-	n.ports.adopt(&n.cfg)
-	if err := n.start(); err != nil {
-		n.stop(err, false)
-		n.tearDown()
-		return nil, err
-	}
-	go func() {
-		<-n.ctx.Done()
-		n.tearDown()
-	}()
-	return n, nil
+	m.changed.L = &m.mu
+	m.ctx, m.cancel = context.WithCancelCause(context.Background())
+	m.ports.adopt(&m.cfg)
+	return m
 }
 
-func (n *Node) start() error {
-	cfg := n.cfg.replica()
-	recovered, err := n.openStore(cfg.Seat())
-	if err != nil {
+// Start recovers what the disk holds and begins to take part. It closes the
+// configured listeners if it fails.
+func (m *Member) Start(clients Clients) error {
+	m.clients = clients
+	if err := m.start(); err != nil {
+		m.stop(err, false)
+		m.tearDown()
 		return err
 	}
-	if n.replica, err = replica.New(cfg, recovered); err != nil {
-		return fmt.Errorf("recovering from %s: %w", n.cfg.DataDir, err)
-	}
-	// The replay comes first, since a stored membership may move the ports.
-	if !n.Do(func(*replica.Replica) {}) || n.Err() != nil {
-		return n.Err()
-	}
-	n.reportOutranked()
-	if err := n.listen(); err != nil {
-		return err
-	}
-	n.workers.Go(n.runDisk)
-	n.workers.Go(n.runClock)
+	go func() {
+		<-m.ctx.Done()
+		m.tearDown()
+	}()
 	return nil
 }
 
-func (n *Node) runClock() {
+func (m *Member) start() error {
+	recovered, err := m.openStore()
+	if err != nil {
+		return err
+	}
+	if m.replica, err = replica.New(m.cfg.Replica, recovered); err != nil {
+		return fmt.Errorf("recovering from %s: %w", m.cfg.Store.DataDir, err)
+	}
+	// The replay comes first, since a stored membership may move the ports.
+	if !m.Do(func(*replica.Replica) {}) || m.Err() != nil {
+		return m.Err()
+	}
+	m.reportOutranked()
+	if err := m.listen(); err != nil {
+		return err
+	}
+	m.workers.Go(m.runDisk)
+	m.workers.Go(m.runClock)
+	return nil
+}
+
+func (m *Member) runClock() {
 	// A ticker drops the ticks that a stalled process missed, so a stall is
 	// not taken for a peer's silence.
-	ticker := time.NewTicker(n.cfg.tick())
+	ticker := time.NewTicker(m.cfg.Tick)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			n.Do((*replica.Replica).Tick)
-		case <-n.ctx.Done():
+			m.Do((*replica.Replica).Tick)
+		case <-m.ctx.Done():
 			return
 		}
 	}
 }
 
 // Do gives the replica input, and carries out what follows from it. It waits
-// while the node is paused, and reports false if the node has stopped.
-func (n *Node) Do(feed func(*replica.Replica)) bool {
-	if !n.enter() {
+// while the member is paused, and reports false if the member has stopped.
+func (m *Member) Do(feed func(*replica.Replica)) bool {
+	if !m.enter() {
 		return false
 	}
-	feed(n.replica)
-	n.leave()
+	feed(m.replica)
+	m.leave()
 	return true
 }
 
-// DoIf is Do, but does nothing if the node is paused or the replica is not ready.
-func (n *Node) DoIf(ready func(*replica.Replica) bool, feed func(*replica.Replica)) {
-	n.mu.Lock()
-	if n.paused || n.stopped || !ready(n.replica) {
-		n.mu.Unlock()
+// DoIf is Do, but does nothing if the member is paused or the replica is not ready.
+func (m *Member) DoIf(ready func(*replica.Replica) bool, feed func(*replica.Replica)) {
+	m.mu.Lock()
+	if m.paused || m.stopped || !ready(m.replica) {
+		m.mu.Unlock()
 		return
 	}
-	feed(n.replica)
-	n.leave()
+	feed(m.replica)
+	m.leave()
 }
 
-// Adjust gives the replica input even while the node is paused. What follows
+// Adjust gives the replica input even while the member is paused. What follows
 // from it waits for Resume.
-func (n *Node) Adjust(feed func(*replica.Replica)) {
-	n.mu.Lock()
-	if !n.stopped {
-		feed(n.replica)
+func (m *Member) Adjust(feed func(*replica.Replica)) {
+	m.mu.Lock()
+	if !m.stopped {
+		feed(m.replica)
 	}
-	n.leave()
+	m.leave()
 }
 
-// enter takes the lock, unless the node has stopped.
-func (n *Node) enter() bool {
-	n.mu.Lock()
-	for n.paused && !n.stopped {
-		n.changed.Wait()
+// enter takes the lock, unless the member has stopped.
+func (m *Member) enter() bool {
+	m.mu.Lock()
+	for m.paused && !m.stopped {
+		m.changed.Wait()
 	}
-	if n.stopped {
-		n.mu.Unlock()
+	if m.stopped {
+		m.mu.Unlock()
 		return false
 	}
 	return true
 }
 
 // leave hands out the replica's effects and releases the lock.
-func (n *Node) leave() {
-	for !n.paused && !n.stopped {
-		effect, ok := n.replica.Next()
+func (m *Member) leave() {
+	for !m.paused && !m.stopped {
+		effect, ok := m.replica.Next()
 		if !ok {
 			break
 		}
-		n.dispatch(effect)
+		m.dispatch(effect)
 	}
-	for _, o := range n.unsent {
-		n.workers.Go(o.flushAll)
+	for _, work := range m.deferred {
+		m.workers.Go(work)
 	}
-	clear(n.unsent)
-	n.unsent = n.unsent[:0]
-	if n.cfg.Hooks.Changed != nil {
-		n.cfg.Hooks.Changed()
+	clear(m.deferred)
+	m.deferred = m.deferred[:0]
+	if m.cfg.Hooks.Changed != nil {
+		m.cfg.Hooks.Changed()
 	}
-	n.mu.Unlock()
-	n.changed.Broadcast()
+	m.mu.Unlock()
+	m.changed.Broadcast()
 }
 
 // Inspect lends out the replica under the read lock, even while paused.
-func (n *Node) Inspect(look func(*replica.Replica)) {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	look(n.replica)
+func (m *Member) Inspect(look func(*replica.Replica)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	look(m.replica)
 }
 
-// WaitServing returns once the node serves clients with a quorum behind it.
-func (n *Node) WaitServing(ctx context.Context) error {
+// Read is Inspect, but does nothing if the member is paused or has stopped.
+func (m *Member) Read(look func(*replica.Replica)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if !m.paused && !m.stopped {
+		look(m.replica)
+	}
+}
+
+// Go runs work on a goroutine that [Member.Close] waits for.
+func (m *Member) Go(work func()) { m.workers.Go(work) }
+
+// GoOnLeaving is Go for a caller under the write lock. The work starts only as
+// the lock is released, so that it finds all that the input has led to.
+func (m *Member) GoOnLeaving(work func()) { m.deferred = append(m.deferred, work) }
+
+// Config returns how the member was set up, to be read only.
+func (m *Member) Config() *Config { return &m.cfg }
+
+// WaitServing returns once the member serves clients with a quorum behind it.
+func (m *Member) WaitServing(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() {
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.changed.Broadcast()
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.changed.Broadcast()
 	})()
-	n.mu.Lock()
-	defer n.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for {
-		switch status := n.replica.Status(); {
-		case n.err != nil:
-			return n.err
-		case n.stopped:
+		switch status := m.replica.Status(); {
+		case m.err != nil:
+			return m.err
+		case m.stopped:
 			return ErrStopped
 		case status.Serving:
 			return nil
 		case ctx.Err() != nil:
-			return fmt.Errorf("not serving (%s): %w", n.whyIdle(status), ctx.Err())
+			return fmt.Errorf("not serving (%s): %w", m.whyIdle(status), ctx.Err())
 		}
-		n.changed.Wait()
+		m.changed.Wait()
 	}
 }
 
-// Pause freezes the node, as SIGSTOP would, until Resume.
-func (n *Node) Pause() {
-	n.mu.Lock()
-	n.paused = true
-	n.leave()
+// Pause freezes the member, as SIGSTOP would, until Resume.
+func (m *Member) Pause() {
+	m.mu.Lock()
+	m.paused = true
+	m.leave()
 }
 
 // Resume ends a pause, whether Pause or a step began it.
-func (n *Node) Resume() {
-	n.mu.Lock()
-	n.paused = false
-	n.leave()
+func (m *Member) Resume() {
+	m.mu.Lock()
+	m.paused = false
+	m.leave()
 }

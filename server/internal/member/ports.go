@@ -1,8 +1,7 @@
-package node
+package member
 
 import (
 	"cmp"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"strconv"
@@ -14,7 +13,7 @@ import (
 	"github.com/zkd/zkd/server/internal/replica"
 )
 
-// ports holds the listeners. Its lock comes before the node's.
+// ports holds the listeners. Its lock comes before the member's.
 type ports struct {
 	mu                   sync.Mutex
 	client, secure, peer net.Listener
@@ -24,7 +23,7 @@ type ports struct {
 
 func (p *ports) adopt(cfg *Config) {
 	p.client, p.secure, p.peer = cfg.Client.Listener, cfg.Secure.Listener, cfg.Peer.Listener
-	p.self, _ = zab.Membership{Members: cfg.Members}.Find(cfg.ID)
+	p.self, _ = zab.Membership{Members: cfg.Replica.Quorum.Members}.Find(cfg.Replica.Quorum.ID)
 }
 
 func (p *ports) close() {
@@ -38,11 +37,11 @@ func (p *ports) close() {
 	}
 }
 
-// Addrs returns where the node listens. Each is nil if that port is not open.
-func (n *Node) Addrs() (client, secure, peer net.Addr) {
-	n.ports.mu.Lock()
-	defer n.ports.mu.Unlock()
-	return addrOf(n.ports.client), addrOf(n.ports.secure), addrOf(n.ports.peer)
+// Addrs returns where the member listens. Each is nil if that port is not open.
+func (m *Member) Addrs() (client, secure, peer net.Addr) {
+	m.ports.mu.Lock()
+	defer m.ports.mu.Unlock()
+	return addrOf(m.ports.client), addrOf(m.ports.secure), addrOf(m.ports.peer)
 }
 
 func addrOf(l net.Listener) net.Addr {
@@ -53,105 +52,97 @@ func addrOf(l net.Listener) net.Addr {
 }
 
 // listen opens the ports. A stored membership's addresses outrank the configured ones.
-func (n *Node) listen() error {
-	p := &n.ports
+func (m *Member) listen() error {
+	p := &m.ports
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	n.movePorts()
+	m.movePorts()
 	for _, port := range []struct {
 		listener   *net.Listener
 		addr, whom string
 	}{
-		{&p.client, n.cfg.Client.Addr, "clients"},
-		{&p.secure, n.cfg.Secure.Addr, "TLS clients"},
-		{&p.peer, n.cfg.Peer.Addr, "peers"},
+		{&p.client, m.cfg.Client.Addr, "clients"},
+		{&p.secure, m.cfg.Secure.Addr, "TLS clients"},
+		{&p.peer, m.cfg.Peer.Addr, "peers"},
 	} {
 		if *port.listener == nil && port.addr != "" {
-			l, err := n.cfg.Listen(port.addr)
+			l, err := m.cfg.Listen(port.addr)
 			if err != nil {
 				return fmt.Errorf("opening the port for %s: %w", port.whom, err)
 			}
 			*port.listener = l
 		}
 		if *port.listener != nil {
-			n.log.Info("listening for "+port.whom, "addr", (*port.listener).Addr().String())
+			m.log.Info("listening for "+port.whom, "addr", (*port.listener).Addr().String())
 		}
 	}
-	if !n.cfg.Standalone {
-		n.startMesh()
+	if !m.cfg.Replica.Standalone {
+		m.startMesh()
 	}
-	n.acceptClients(p.client, nil)
-	n.acceptClients(p.secure, n.cfg.ClientTLS)
+	m.acceptClients(p.client, false)
+	m.acceptClients(p.secure, true)
 	return nil
 }
 
-func (n *Node) startMesh() {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.mesh = peer.Start(peer.Config{
-		Self:           n.cfg.ID,
-		Listener:       n.ports.peer,
-		Dial:           n.cfg.Dial,
-		TLS:            n.cfg.PeerTLS,
-		SkipHostCheck:  n.cfg.SkipPeerHostCheck,
-		AdmitStrangers: n.cfg.Reconfig,
-		Timeout:        min(n.cfg.silence(), handshakeTimeout),
-		Handler:        linkHandler{n},
-		Log:            n.log,
-	}, n.others)
+func (m *Member) startMesh() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	cfg := m.cfg.Mesh
+	cfg.Self, cfg.Listener, cfg.Handler, cfg.Log = m.cfg.Replica.Quorum.ID, m.ports.peer, linkHandler{m}, m.log
+	m.mesh = peer.Start(cfg, m.others)
 }
 
 // Redial dials the peers that have no link now, and not after the usual pause.
-func (n *Node) Redial() {
-	if n.mesh != nil {
-		n.mesh.Redial()
+func (m *Member) Redial() {
+	if m.mesh != nil {
+		m.mesh.Redial()
 	}
 }
 
-func (n *Node) acceptClients(l net.Listener, secure *tls.Config) {
+func (m *Member) acceptClients(l net.Listener, secure bool) {
 	if l != nil {
-		n.workers.Go(func() {
-			netio.Accept(n.ctx, l, n.log, func(conn net.Conn) { n.admit(conn, secure) })
+		m.workers.Go(func() {
+			netio.Accept(m.ctx, l, m.log, func(conn net.Conn) { m.clients.Admit(conn, secure) })
 		})
 	}
 }
 
 // followMembership moves the ports after a reconfiguration.
-func (n *Node) followMembership() {
-	p := &n.ports
+func (m *Member) followMembership() {
+	p := &m.ports
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		return
 	}
-	clientMoved, peerMoved := n.movePorts()
+	clientMoved, peerMoved := m.movePorts()
 	if clientMoved {
-		n.acceptClients(p.client, nil)
+		m.acceptClients(p.client, false)
 	}
 	if peerMoved {
-		n.mesh.SetListener(p.peer)
+		m.mesh.SetListener(p.peer)
 	}
 }
 
-func (n *Node) movePorts() (clientMoved, peerMoved bool) {
+func (m *Member) movePorts() (clientMoved, peerMoved bool) {
 	var membership zab.Membership
-	n.Inspect(func(r *replica.Replica) { membership = r.Status().Quorum.Membership })
-	p := &n.ports
-	self, ok := membership.Find(n.cfg.ID)
-	if !ok || n.cfg.Standalone || !membership.Dynamic {
+	m.Inspect(func(r *replica.Replica) { membership = r.Status().Quorum.Membership })
+	p := &m.ports
+	self, ok := membership.Find(m.cfg.Replica.Quorum.ID)
+	if !ok || m.cfg.Replica.Standalone || !membership.Dynamic {
 		return false, false
 	}
 	// A member that was set up to serve only TLS must not be opened by a client's request.
-	plain := p.client != nil || n.cfg.Client.Addr != ""
+	plain := p.client != nil || m.cfg.Client.Addr != ""
 	if plain && self.ClientAddr != "" && self.ClientAddr != p.self.ClientAddr {
-		clientMoved = n.move(&p.client, self.ClientAddr)
+		clientMoved = m.move(&p.client, self.ClientAddr)
 	}
 	if self.Host != p.self.Host || self.PeerPort != p.self.PeerPort {
 		host := self.Host
-		if configured, _, err := net.SplitHostPort(n.cfg.Peer.Addr); err == nil && isWildcard(configured) {
+		if configured, _, err := net.SplitHostPort(m.cfg.Peer.Addr); err == nil && isWildcard(configured) {
 			host = configured
 		}
-		peerMoved = n.move(&p.peer, net.JoinHostPort(host, strconv.Itoa(self.PeerPort)))
+		peerMoved = m.move(&p.peer, net.JoinHostPort(host, strconv.Itoa(self.PeerPort)))
 	}
 	p.self = self
 	return clientMoved, peerMoved
@@ -159,19 +150,19 @@ func (n *Node) movePorts() (clientMoved, peerMoved bool) {
 
 func isWildcard(host string) bool { return net.ParseIP(cmp.Or(host, "::")).IsUnspecified() }
 
-func (n *Node) move(listener *net.Listener, addr string) bool {
+func (m *Member) move(listener *net.Listener, addr string) bool {
 	if *listener != nil && (*listener).Addr().String() == addr {
 		return false
 	}
-	l, err := n.cfg.Listen(addr)
+	l, err := m.cfg.Listen(addr)
 	if err != nil {
-		n.log.Error("cannot listen on the address that the membership gives this member; keeping the old one", "addr", addr, "err", err)
+		m.log.Error("cannot listen on the address that the membership gives this member; keeping the old one", "addr", addr, "err", err)
 		return false
 	}
 	if *listener != nil {
 		_ = (*listener).Close()
 	}
 	*listener = l
-	n.log.Info("moved a port to the address that the membership gives this member", "addr", addr)
+	m.log.Info("moved a port to the address that the membership gives this member", "addr", addr)
 	return true
 }

@@ -1,4 +1,4 @@
-package node
+package member
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/zkd/zkd/quorum"
 )
 
-// history is what a node remembers of its reports and its disk.
+// history is what a member remembers of its reports and its disk.
 type history struct {
 	elections uint64
 	looking   time.Time            // when the last election began
@@ -34,56 +34,56 @@ func (h *history) endSync(peer zab.ID) time.Duration {
 }
 
 // report tells the operator what the protocol did.
-func (n *Node) report(r quorum.Report) {
-	if n.cfg.Hooks.Report != nil {
-		n.cfg.Hooks.Report(r)
+func (m *Member) report(r quorum.Report) {
+	if m.cfg.Hooks.Report != nil {
+		m.cfg.Hooks.Report(r)
 	}
-	h := &n.history
+	h := &m.history
 	switch r.Event {
 	case quorum.ElectionStarted:
 		h.elections++
 		h.looking = time.Now()
-		n.log.Info("looking for a leader", "epoch", r.Epoch)
+		m.log.Info("looking for a leader", "epoch", r.Epoch)
 	case quorum.Elected:
-		n.log.Debug("elected; waiting for a quorum to sync")
+		m.log.Debug("elected; waiting for a quorum to sync")
 	case quorum.Established:
 		h.proposals = Sizes{-1, -1, -1}
-		n.log.Info("leading", "epoch", r.Epoch, "took", time.Since(h.looking))
+		m.log.Info("leading", "epoch", r.Epoch, "took", time.Since(h.looking))
 	case quorum.LeaderChosen:
 		h.beginSync(r.Peer)
-		n.log.Info("following", "leader", r.Peer)
+		m.log.Info("following", "leader", r.Peer)
 	case quorum.SyncSent:
 		h.beginSync(r.Peer)
 	case quorum.SyncAcked:
-		n.logSync("synced a follower", "follower", r, h.endSync(r.Peer))
+		m.logSync("synced a follower", "follower", r, h.endSync(r.Peer))
 	case quorum.SyncFinished:
 		took := h.endSync(r.Peer)
 		h.syncs[r.Sync.Kind].add(took)
-		n.logSync("synced with the leader", "leader", r, took)
+		m.logSync("synced with the leader", "leader", r, took)
 	case quorum.RoleEnded:
 		clear(h.syncBegan)
-		n.log.Warn("no longer leading or following", "epoch", r.Epoch, "reason", r.Reason)
+		m.log.Warn("no longer leading or following", "epoch", r.Epoch, "reason", r.Reason)
 	case quorum.FollowerDropped:
-		n.log.Warn("dropped a follower", "follower", r.Peer, "reason", r.Reason)
+		m.log.Warn("dropped a follower", "follower", r.Peer, "reason", r.Reason)
 	case quorum.LinkDropped:
-		n.log.Warn("dropped the link to a peer", "peer", r.Peer, "reason", r.Reason)
+		m.log.Warn("dropped the link to a peer", "peer", r.Peer, "reason", r.Reason)
 	case quorum.Founded:
-		n.log.Info("found no history here or on any peer; starting a new one")
+		m.log.Info("found no history here or on any peer; starting a new one")
 	case quorum.QuarantineEntered:
-		n.log.Warn(wipedOrNew)
+		m.log.Warn(wipedOrNew)
 	case quorum.QuarantineLeft:
-		n.log.Info("this member has left quarantine")
+		m.log.Info("this member has left quarantine")
 	case quorum.QuorumQuarantined:
-		n.log.Error(tooFewIntact, "dataDir", n.cfg.DataDir)
+		m.log.Error(tooFewIntact, "dataDir", m.cfg.Store.DataDir)
 	case quorum.ForeignPeer:
-		n.reportForeign(r.Peer)
+		m.reportForeign(r.Peer)
 	case quorum.VotersDiffer:
 		h.hint = fmt.Sprintf("%s (%s)", votersDiffer, r.Reason)
-		n.log.Warn(h.hint)
+		m.log.Warn(h.hint)
 	}
 }
 
-func (n *Node) logSync(message, role string, r quorum.Report, took time.Duration) {
-	n.log.Info(message, role, r.Peer, "epoch", r.Epoch, "kind", r.Sync.Kind.String(), "from", r.Sync.From.String(),
+func (m *Member) logSync(message, role string, r quorum.Report, took time.Duration) {
+	m.log.Info(message, role, r.Peer, "epoch", r.Epoch, "kind", r.Sync.Kind.String(), "from", r.Sync.From.String(),
 		"to", r.Sync.To.String(), "txns", r.Sync.Entries, "bytes", r.Sync.Bytes, "took", took)
 }

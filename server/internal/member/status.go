@@ -1,4 +1,4 @@
-package node
+package member
 
 import (
 	"time"
@@ -9,20 +9,17 @@ import (
 	"github.com/zkd/zkd/server/internal/tree"
 )
 
-// Status is a node's present state.
+// Status is a member's present state.
 type Status struct {
 	replica.Status
-	Traffic
 	Mode    string // as srvr words it, or empty if no client is served
 	Idle    string // why not, then
 	Paused  bool
 	Stopped bool
 	Uptime  time.Duration
 
-	Tree        tree.Totals // zero while the tree is tentative
-	Watches     int
-	Connections int
-	Outstanding int // requests
+	Tree    tree.Totals // zero while the tree is tentative
+	Watches int
 
 	Elections         uint64
 	Proposals         Sizes                          // of the txns that it has sent to followers
@@ -30,24 +27,24 @@ type Status struct {
 	Fsyncs, Snapshots Histogram
 }
 
-// State is the part of Status that costs the same however many clients there are.
-func (n *Node) State() Status {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	return n.state()
+// State is the part of Status that says what the member is doing, without the figures.
+func (m *Member) State() Status {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.state()
 }
 
-func (n *Node) state() Status {
-	s := Status{Status: n.replica.Status(), Paused: n.paused, Stopped: n.stopped}
-	self, isMember := s.Quorum.Membership.Find(n.cfg.ID)
+func (m *Member) state() Status {
+	s := Status{Status: m.replica.Status(), Paused: m.paused, Stopped: m.stopped}
+	self, isMember := s.Quorum.Membership.Find(m.cfg.Replica.Quorum.ID)
 	switch {
-	case n.stopped:
+	case m.stopped:
 		s.Serving, s.ReadOnly, s.Idle = false, false, "stopped"
 	case s.ReadOnly:
-		s.Mode, s.Idle = "read-only", n.whyIdle(s.Status)
+		s.Mode, s.Idle = "read-only", m.whyIdle(s.Status)
 	case !s.Serving:
-		s.Idle = n.whyIdle(s.Status)
-	case n.cfg.Standalone:
+		s.Idle = m.whyIdle(s.Status)
+	case m.cfg.Replica.Standalone:
 		s.Mode = "standalone"
 	case s.Quorum.Role == zab.Leading:
 		s.Mode = "leader"
@@ -59,34 +56,32 @@ func (n *Node) state() Status {
 	return s
 }
 
-// Status returns all of it.
-func (n *Node) Status() Status {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	return n.status()
-}
-
-func (n *Node) status() Status {
-	s := n.state()
-	s.Uptime = time.Since(n.started)
-	n.traffic.update(func(t *Traffic) { s.Traffic = *t })
+// Observe is Inspect with the whole Status of the same moment.
+func (m *Member) Observe(look func(*replica.Replica, Status)) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	s := m.state()
+	s.Uptime = time.Since(m.started)
 	if !s.Tentative {
-		s.Tree = n.replica.Tree().Totals()
+		s.Tree = m.replica.Tree().Totals()
 	}
-	s.Watches = n.replica.Watches().Count()
-	for _, c := range n.clients.list() {
-		s.Connections++
-		s.Outstanding += c.queued()
-	}
-	h := &n.history
+	s.Watches = m.replica.Watches().Count()
+	h := &m.history
 	s.Elections, s.Syncs, s.Fsyncs, s.Snapshots = h.elections, h.syncs, h.fsyncs, h.snapshots
 	s.Proposals = h.proposals
-	return s
+	look(m.replica, s)
 }
 
-func (c *client) queued() (requests int) {
-	if c.conn != nil {
-		requests, _ = c.conn.Queued()
+// SyncedLearners counts the members that have synced with this leader.
+func (s *Status) SyncedLearners() (followers, observers int) {
+	for _, f := range s.Quorum.Followers {
+		switch member, ok := s.Quorum.Membership.Find(f.ID); {
+		case !ok || !f.Synced:
+		case member.Observer:
+			observers++
+		default:
+			followers++
+		}
 	}
-	return requests
+	return followers, observers
 }

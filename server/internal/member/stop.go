@@ -1,86 +1,89 @@
-package node
+package member
 
 import (
 	"errors"
 	"fmt"
 )
 
-// Close stops the node, and returns once its goroutines and files are gone.
-// The error is that of [Node.Err].
-func (n *Node) Close() error {
-	n.stop(nil, true)
-	<-n.done
-	return n.Err()
+// Close stops the member, and returns once its goroutines and files are gone.
+// The error is that of [Member.Err].
+func (m *Member) Close() error {
+	m.stop(nil, true)
+	<-m.done
+	return m.Err()
 }
 
-// Kill begins to stop the node as a crash would: it takes no further step, and
+// Kill begins to stop the member as a crash would: it takes no further step, and
 // stores nothing on the way out.
-func (n *Node) Kill() { n.stop(nil, false) }
+func (m *Member) Kill() { m.stop(nil, false) }
 
-// Done is closed once the node has stopped, for any reason.
-func (n *Node) Done() <-chan struct{} { return n.done }
+// Stopping reports whether the member has begun to stop. It needs neither lock.
+func (m *Member) Stopping() bool { return m.ctx.Err() != nil }
 
-// Err returns the fault that stopped the node, if one did.
-func (n *Node) Err() error {
-	n.mu.RLock()
-	defer n.mu.RUnlock()
-	return n.err
+// Done is closed once the member has stopped, for any reason.
+func (m *Member) Done() <-chan struct{} { return m.done }
+
+// Err returns the fault that stopped the member, if one did.
+func (m *Member) Err() error {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.err
 }
 
-func (n *Node) stop(cause error, graceful bool) {
-	n.mu.Lock()
-	n.stopLocked(cause, graceful)
-	n.leave()
+func (m *Member) stop(cause error, graceful bool) {
+	m.mu.Lock()
+	m.stopLocked(cause, graceful)
+	m.leave()
 }
 
-func (n *Node) stopLocked(cause error, graceful bool) {
+func (m *Member) stopLocked(cause error, graceful bool) {
 	switch {
-	case !n.stopped:
-		n.stopped, n.graceful, n.err = true, graceful, cause
-		n.cancel()
-	case n.graceful && cause != nil: // the disk failed while it finished its last write
-		n.graceful, n.err = false, cause
+	case !m.stopped:
+		m.stopped, m.graceful, m.err = true, graceful, cause
+		m.cancel(ErrStopped)
+	case m.graceful && cause != nil: // the disk failed while it finished its last write
+		m.graceful, m.err = false, cause
 	}
 }
 
-func (n *Node) tearDown() {
-	n.ports.close()
-	n.clients.abortAll()
-	if n.mesh != nil {
-		n.mesh.Close()
+func (m *Member) tearDown() {
+	m.ports.close()
+	m.clients.AbortAll()
+	if m.mesh != nil {
+		m.mesh.Close()
 	}
-	n.workers.Wait()
-	err := n.closeStore()
+	m.workers.Wait()
+	err := m.closeStore()
 
-	n.mu.Lock()
-	if n.graceful {
-		n.err = err
+	m.mu.Lock()
+	if m.graceful {
+		m.err = err
 	}
-	err = n.err
-	n.mu.Unlock()
+	err = m.err
+	m.mu.Unlock()
 	if err != nil {
-		n.log.Error("stopped by a fault", "err", err)
+		m.log.Error("stopped by a fault", "err", err)
 	} else {
-		n.log.Info("stopped")
+		m.log.Info("stopped")
 	}
-	close(n.done)
-	if n.cfg.Hooks.Changed != nil {
-		n.cfg.Hooks.Changed()
+	close(m.done)
+	if m.cfg.Hooks.Changed != nil {
+		m.cfg.Hooks.Changed()
 	}
 }
 
-func (n *Node) closeStore() error {
-	if n.store == nil {
+func (m *Member) closeStore() error {
+	if m.store == nil {
 		return nil
 	}
-	n.mu.RLock()
-	graceful := n.graceful
-	n.mu.RUnlock()
+	m.mu.RLock()
+	graceful := m.graceful
+	m.mu.RUnlock()
 	var err error
 	if graceful {
-		err = n.store.Finish(n.replica.Status().Quorum.Committed)
+		err = m.store.Finish(m.replica.Status().Quorum.Committed)
 	}
-	if err = errors.Join(err, n.store.Close()); err != nil {
+	if err = errors.Join(err, m.store.Close()); err != nil {
 		return fmt.Errorf("closing the data folder: %w", err)
 	}
 	return nil

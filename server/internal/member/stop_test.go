@@ -1,4 +1,4 @@
-package node_test
+package member_test
 
 import (
 	"fmt"
@@ -36,7 +36,7 @@ func TestACleanStopLeavesItsTailUncommitted(t *testing.T) {
 
 // holdSnapshot starts a snapshot and holds it at its first sync, with most of
 // the tree still to come. That sync ends with what is sent on the channel.
-func holdSnapshot(m member) chan<- error {
+func holdSnapshot(m running) chan<- error {
 	for i := range 8 {
 		m.create(fmt.Sprint("/", i), 1<<20)
 	}
@@ -53,13 +53,13 @@ func holdSnapshot(m member) chan<- error {
 	return outcome
 }
 
-func beginToClose(m member) {
+func beginToClose(m running) {
 	go func() { _ = m.Close() }() // a second Close gives the same error
 	synctest.Wait()
 }
 
 func TestAStopDropsAHalfWrittenSnapshot(t *testing.T) {
-	for _, stop := range []func(member){beginToClose, member.Kill} {
+	for _, stop := range []func(running){beginToClose, running.Kill} {
 		synctest.Test(t, func(t *testing.T) {
 			m := startEnsemble(t, 1)[0]
 			sync := holdSnapshot(m)

@@ -1,4 +1,4 @@
-package node
+package words
 
 import (
 	"cmp"
@@ -11,42 +11,29 @@ import (
 	"github.com/zkd/zkd/server/internal/replica"
 )
 
-func (n *Node) cons(t *text, _ *Status) { n.listClients(t, true) }
+func (t *text) cons() { t.listClients(true) }
 
-func (n *Node) crst(t *text, _ *Status) {
-	for _, c := range n.clients.list() {
-		c.out.mu.Lock()
-		c.out.stats.Traffic = Traffic{}
-		c.out.mu.Unlock()
-	}
+func (t *text) crst() {
+	t.conns.ResetEach()
 	t.line("Connection stats reset.")
 }
 
-func (n *Node) listClients(t *text, detail bool) {
-	clients := n.clients.list()
-	slices.SortFunc(clients, func(a, b *client) int { return cmp.Compare(a.number, b.number) })
-	for _, c := range clients {
-		t.line("%s", c.describe(detail))
+func (t *text) listClients(detail bool) {
+	for _, c := range t.conns.Describe() {
+		// The digit in brackets is 1 for a connection that is being read.
+		reading, session := 0, ""
+		if c.Greeted {
+			reading = 1
+		}
+		if detail && c.Session != 0 {
+			session = fmt.Sprintf(",sid=%#x,lop=%s,est=%d,to=%d,lcxid=%#x,lzxid=%#x,lresp=%d,llat=%d,minlat=%d,avglat=%d,maxlat=%d",
+				uint64(c.Session), abbreviate(c.LastOp), c.Since.UnixMilli(), c.Timeout.Milliseconds(),
+				c.LastXid, uint64(c.LastZxid), max(c.LastReply.UnixMilli(), 0), c.LastLatency.Milliseconds(),
+				c.Latency.Min.Milliseconds(), c.Latency.Mean().Milliseconds(), c.Latency.Max.Milliseconds())
+		}
+		t.line(" /%v[%d](queued=%d,recved=%d,sent=%d%s)", c.Addr, reading, c.Queued, c.Received, c.Sent, session)
 	}
 	t.line("")
-}
-
-func (c *client) describe(detail bool) string {
-	c.out.mu.Lock()
-	s := c.out.stats
-	c.out.mu.Unlock()
-	// The digit in brackets is 1 for a connection that is being read.
-	reading, session := 0, ""
-	if c.conn != nil {
-		reading = 1
-	}
-	if detail && c.conn != nil && c.conn.Session() != 0 {
-		session = fmt.Sprintf(",sid=%#x,lop=%s,est=%d,to=%d,lcxid=%#x,lzxid=%#x,lresp=%d,llat=%d,minlat=%d,avglat=%d,maxlat=%d",
-			uint64(c.conn.Session()), abbreviate(s.lastOp), c.since.UnixMilli(), c.conn.Timeout().Milliseconds(),
-			s.lastXid, uint64(s.lastZxid), max(s.lastReply.UnixMilli(), 0), s.lastLatency.Milliseconds(),
-			s.Latency.Min.Milliseconds(), s.Latency.Mean().Milliseconds(), s.Latency.Max.Milliseconds())
-	}
-	return fmt.Sprintf(" /%v[%d](queued=%d,recved=%d,sent=%d%s)", c.out.socket.RemoteAddr(), reading, c.queued(), s.Received, s.Sent, session)
 }
 
 // abbreviate gives the names by which Apache shows a connection's last operation.
@@ -64,8 +51,8 @@ func abbreviate(op wire.Op) string {
 	}[op], "NA")
 }
 
-func (n *Node) dump(t *text, _ *Status) {
-	tree := n.replica.Tree()
+func (t *text) dump() {
+	tree := t.replica.Tree()
 	sessions := tree.Sessions()
 	t.line("SessionTracker dump:")
 	t.line("Global Sessions(%d):", len(sessions))
@@ -83,12 +70,8 @@ func (n *Node) dump(t *text, _ *Status) {
 	t.line("Sessions with Ephemerals (%d):", owners)
 	t.WriteString(ephemerals.String())
 	t.line("Connections dump:")
-	for _, c := range n.clients.list() {
-		var session int64
-		if c.conn != nil {
-			session = c.conn.Session()
-		}
-		t.line("\tip: /%v sessionId: %#x since: %s", c.out.socket.RemoteAddr(), uint64(session), c.since.Format(time.RFC3339))
+	for _, c := range t.conns.Describe() {
+		t.line("\tip: /%v sessionId: %#x since: %s", c.Addr, uint64(c.Session), c.Since.Format(time.RFC3339))
 	}
 }
 
@@ -99,9 +82,9 @@ func (t *text) paths(paths []string) {
 }
 
 // watchers returns the sessions that watch each path, and how many watch at all.
-func (n *Node) watchers() (byPath map[string][]int64, sessions int) {
+func (t *text) watchers() (byPath map[string][]int64, sessions int) {
 	byPath = map[string][]int64{}
-	listings := n.replica.Watches().List()
+	listings := t.replica.Watches().List()
 	for _, listing := range listings {
 		for _, path := range listing.Paths {
 			byPath[path] = append(byPath[path], listing.Watcher.(*replica.Conn).Session())
@@ -110,8 +93,8 @@ func (n *Node) watchers() (byPath map[string][]int64, sessions int) {
 	return byPath, len(listings)
 }
 
-func (n *Node) wchs(t *text, _ *Status) {
-	byPath, sessions := n.watchers()
+func (t *text) wchs() {
+	byPath, sessions := t.watchers()
 	total := 0
 	for _, watching := range byPath {
 		total += len(watching)
@@ -120,16 +103,16 @@ func (n *Node) wchs(t *text, _ *Status) {
 	t.line("Total watches:%d", total)
 }
 
-func (n *Node) wchc(t *text, _ *Status) {
-	for _, listing := range n.replica.Watches().List() {
+func (t *text) wchc() {
+	for _, listing := range t.replica.Watches().List() {
 		t.line("%#x", uint64(listing.Watcher.(*replica.Conn).Session()))
 		t.paths(listing.Paths)
 	}
 	t.line("")
 }
 
-func (n *Node) wchp(t *text, _ *Status) {
-	byPath, _ := n.watchers()
+func (t *text) wchp() {
+	byPath, _ := t.watchers()
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		t.line("%s", printable(path))
 		for _, session := range byPath[path] {

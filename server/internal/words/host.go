@@ -1,4 +1,4 @@
-package node
+package words
 
 import (
 	"net"
@@ -9,34 +9,36 @@ import (
 
 	"github.com/zkd/zkd/internal/memberspec"
 	"github.com/zkd/zkd/internal/version"
+	"github.com/zkd/zkd/internal/vfs"
 )
 
-func (n *Node) conf(t *text, s *Status) {
-	client, secure, _ := n.Addrs()
-	snapshots, log := n.diskUse()
+func (t *text) conf() {
+	cfg := t.member.Config()
+	client, secure, _ := t.member.Addrs()
+	snapshots, log := t.diskUse()
 	t.line("clientPort=%s", portOf(client))
 	t.line("secureClientPort=%s", portOf(secure))
-	t.line("dataDir=%s", n.cfg.DataDir)
+	t.line("dataDir=%s", cfg.Store.DataDir)
 	t.line("dataDirSize=%d", snapshots)
-	t.line("dataLogDir=%s", n.cfg.LogDir)
+	t.line("dataLogDir=%s", cfg.Store.LogDir)
 	t.line("dataLogSize=%d", log)
-	t.line("tickTime=%d", n.cfg.TickTime.Milliseconds())
-	t.line("maxClientCnxns=%d", n.cfg.MaxConnsPerAddr)
-	t.line("minSessionTimeout=%d", n.cfg.MinSessionTimeout.Milliseconds())
-	t.line("maxSessionTimeout=%d", n.cfg.MaxSessionTimeout.Milliseconds())
+	t.line("tickTime=%d", t.cfg.TickTime.Milliseconds())
+	t.line("maxClientCnxns=%d", t.cfg.MaxConnsPerAddr)
+	t.line("minSessionTimeout=%d", cfg.Replica.MinSessionTimeout.Milliseconds())
+	t.line("maxSessionTimeout=%d", cfg.Replica.MaxSessionTimeout.Milliseconds())
 	t.line("clientPortListenBacklog=-1")
-	t.line("serverId=%d", n.cfg.ID)
-	if n.cfg.Standalone {
+	t.line("serverId=%d", cfg.Replica.Quorum.ID)
+	if cfg.Replica.Standalone {
 		return
 	}
-	membership := s.Quorum.Membership
-	self, _ := membership.Find(n.cfg.ID)
+	membership := t.Quorum.Membership
+	self, _ := membership.Find(cfg.Replica.Quorum.ID)
 	peerType := 0
 	if self.Observer {
 		peerType = 1
 	}
-	t.line("initLimit=%d", n.cfg.InitLimit)
-	t.line("syncLimit=%d", n.cfg.SyncLimit)
+	t.line("initLimit=%d", t.cfg.InitLimit)
+	t.line("syncLimit=%d", t.cfg.SyncLimit)
 	t.line("electionAlg=3")
 	t.line("electionPort=%d", self.ElectionPort)
 	t.line("quorumPort=%d", self.PeerPort)
@@ -54,24 +56,25 @@ func portOf(addr net.Addr) string {
 	return "-1"
 }
 
-func (n *Node) dirs(t *text, _ *Status) {
-	snapshots, log := n.diskUse()
+func (t *text) dirs() {
+	snapshots, log := t.diskUse()
 	t.line("datadir_size: %d", snapshots)
 	t.line("logdir_size: %d", log)
 }
 
-func (n *Node) diskUse() (data, log int64) {
-	return n.folderSize(n.cfg.DataDir), n.folderSize(n.cfg.LogDir)
+func (t *text) diskUse() (data, log int64) {
+	disk := t.member.Config().Store
+	return folderSize(disk.FS, disk.DataDir), folderSize(disk.FS, disk.LogDir)
 }
 
 // folderSize passes over files that it cannot open: they may just have been purged.
-func (n *Node) folderSize(dir string) (total int64) {
-	names, _ := n.cfg.FS.List(dir)
+func folderSize(fs vfs.FS, dir string) (total int64) {
+	names, _ := fs.List(dir)
 	for _, name := range names {
 		if strings.HasSuffix(name, ".lock") { // on some systems, closing it would end the lock
 			continue
 		}
-		if file, err := n.cfg.FS.Open(filepath.Join(dir, name)); err == nil {
+		if file, err := fs.Open(filepath.Join(dir, name)); err == nil {
 			size, _ := file.Size()
 			total += size
 			_ = file.Close()
@@ -80,7 +83,7 @@ func (n *Node) folderSize(dir string) (total int64) {
 	return total
 }
 
-func (n *Node) envi(t *text, _ *Status) {
+func (t *text) envi() {
 	host, _ := os.Hostname()
 	home, _ := os.UserHomeDir()
 	dir, _ := os.Getwd()

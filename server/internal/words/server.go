@@ -1,4 +1,4 @@
-package node
+package words
 
 import (
 	"fmt"
@@ -6,65 +6,66 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zkd/zkd/internal/openfiles"
 	"github.com/zkd/zkd/internal/version"
 	"github.com/zkd/zkd/internal/zab"
 )
 
-func (n *Node) isro(t *text, s *Status) {
+func (t *text) isro() {
 	switch {
-	case s.ReadOnly:
+	case t.ReadOnly:
 		t.WriteString("ro")
-	case s.Serving:
+	case t.Serving:
 		t.WriteString("rw")
 	default:
 		t.WriteString("null")
 	}
 }
 
-func (n *Node) srvr(t *text, s *Status) {
-	t.banner(s)
-	t.summary(s)
+func (t *text) srvr() {
+	t.banner()
+	t.summary()
 }
 
-func (n *Node) stat(t *text, s *Status) {
-	t.banner(s)
+func (t *text) stat() {
+	t.banner()
 	t.line("Clients:")
-	n.listClients(t, false)
-	t.summary(s)
+	t.listClients(false)
+	t.summary()
 }
 
-func (n *Node) srst(t *text, _ *Status) {
-	n.traffic.update(func(t *Traffic) { *t = Traffic{} })
+func (t *text) srst() {
+	t.conns.ResetTotal()
 	t.line("Server stats reset.")
 }
 
-func (t *text) banner(s *Status) {
+func (t *text) banner() {
 	t.line("Zookeeper version: %s", version.Banner())
-	if s.ReadOnly {
+	if t.ReadOnly {
 		t.line("READ-ONLY mode; serving only read-only clients")
 	}
 }
 
-func (t *text) summary(s *Status) {
-	zxid := s.Applied
-	if s.Mode == "leader" { // monitors read the epoch from it
-		zxid = max(zxid, zab.MakeZxid(s.Quorum.Epochs.Current, 0))
+func (t *text) summary() {
+	zxid := t.Applied
+	if t.Mode == "leader" { // monitors read the epoch from it
+		zxid = max(zxid, zab.MakeZxid(t.Quorum.Epochs.Current, 0))
 	}
-	t.line("Latency min/avg/max: %d/%s/%d", s.Latency.Min.Milliseconds(), decimalMillis(s.Latency.Mean()), s.Latency.Max.Milliseconds())
-	t.line("Received: %d", s.Received)
-	t.line("Sent: %d", s.Sent)
-	t.line("Connections: %d", s.Connections)
-	t.line("Outstanding: %d", s.Outstanding)
+	t.line("Latency min/avg/max: %d/%s/%d", t.Latency.Min.Milliseconds(), decimalMillis(t.Latency.Mean()), t.Latency.Max.Milliseconds())
+	t.line("Received: %d", t.Received)
+	t.line("Sent: %d", t.Sent)
+	t.line("Connections: %d", t.Connections)
+	t.line("Outstanding: %d", t.Outstanding)
 	t.line("Zxid: %#x", uint64(zxid))
-	t.line("Mode: %s", s.Mode)
-	t.line("Node count: %d", s.nodeCount())
-	if s.Mode == "leader" {
-		t.line("Proposal sizes last/min/max: %d/%d/%d", s.Proposals.Last, s.Proposals.Min, s.Proposals.Max)
+	t.line("Mode: %s", t.Mode)
+	t.line("Node count: %d", t.nodeCount())
+	if t.Mode == "leader" {
+		t.line("Proposal sizes last/min/max: %d/%d/%d", t.Proposals.Last, t.Proposals.Min, t.Proposals.Max)
 	}
 }
 
 // nodeCount counts the root twice, as Apache does.
-func (s *Status) nodeCount() int { return s.Tree.Nodes + 1 }
+func (t *text) nodeCount() int { return t.Tree.Nodes + 1 }
 
 // decimalMillis always has a decimal point, as a Java double does.
 func decimalMillis(d time.Duration) string {
@@ -75,47 +76,47 @@ func decimalMillis(d time.Duration) string {
 	return digits
 }
 
-func (n *Node) mntr(t *text, s *Status) {
+func (t *text) mntr() {
 	word := func(key, value string) { t.line("zk_%s\t%s", key, value) }
 	number := func(key string, value int64) { word(key, fmt.Sprint(value)) }
 	word("version", version.Banner())
-	word("server_state", s.Mode)
-	word("avg_latency", decimalMillis(s.Latency.Mean()))
-	number("min_latency", s.Latency.Min.Milliseconds())
-	number("max_latency", s.Latency.Max.Milliseconds())
-	number("packets_received", int64(s.Received))
-	number("packets_sent", int64(s.Sent))
-	number("num_alive_connections", int64(s.Connections))
-	number("outstanding_requests", int64(s.Outstanding))
-	number("znode_count", int64(s.nodeCount()))
-	number("watch_count", int64(s.Watches))
-	number("ephemerals_count", int64(s.Tree.Ephemerals))
-	number("global_sessions", int64(s.Tree.Sessions))
-	number("approximate_data_size", s.Tree.DataBytes)
-	number("uptime", s.Uptime.Milliseconds())
-	number("cnt_fsynctime", int64(s.Fsyncs.Count))
-	number("sum_fsynctime", s.Fsyncs.Sum.Milliseconds())
-	if open, most, ok := descriptors(); ok {
+	word("server_state", t.Mode)
+	word("avg_latency", decimalMillis(t.Latency.Mean()))
+	number("min_latency", t.Latency.Min.Milliseconds())
+	number("max_latency", t.Latency.Max.Milliseconds())
+	number("packets_received", int64(t.Received))
+	number("packets_sent", int64(t.Sent))
+	number("num_alive_connections", int64(t.Connections))
+	number("outstanding_requests", int64(t.Outstanding))
+	number("znode_count", int64(t.nodeCount()))
+	number("watch_count", int64(t.Watches))
+	number("ephemerals_count", int64(t.Tree.Ephemerals))
+	number("global_sessions", int64(t.Tree.Sessions))
+	number("approximate_data_size", t.Tree.DataBytes)
+	number("uptime", t.Uptime.Milliseconds())
+	number("cnt_fsynctime", int64(t.Fsyncs.Count))
+	number("sum_fsynctime", t.Fsyncs.Sum.Milliseconds())
+	if open, most, ok := openfiles.Count(); ok {
 		number("open_file_descriptor_count", open)
 		number("max_file_descriptor_count", most)
 	}
-	if n.cfg.Standalone {
+	if t.member.Config().Replica.Standalone {
 		return
 	}
-	word("peer_state", peerState(s.Mode))
-	number("quorum_size", int64(len(s.Quorum.Membership.Voters())))
-	if s.Mode != "leader" {
-		number("leader_id", int64(s.Quorum.Leader))
+	word("peer_state", peerState(t.Mode))
+	number("quorum_size", int64(len(t.Quorum.Membership.Voters())))
+	if t.Mode != "leader" {
+		number("leader_id", int64(t.Quorum.Leader))
 		return
 	}
-	followers, observers := s.SyncedLearners()
-	number("learners", int64(len(s.Quorum.Followers)))
+	followers, observers := t.SyncedLearners()
+	number("learners", int64(len(t.Quorum.Followers)))
 	number("synced_followers", int64(followers))
 	number("synced_observers", int64(observers))
-	number("pending_syncs", int64(s.Quorum.Barriers))
-	number("last_proposal_size", int64(s.Proposals.Last))
-	number("min_proposal_size", int64(s.Proposals.Min))
-	number("max_proposal_size", int64(s.Proposals.Max))
+	number("pending_syncs", int64(t.Quorum.Barriers))
+	number("last_proposal_size", int64(t.Proposals.Last))
+	number("min_proposal_size", int64(t.Proposals.Min))
+	number("max_proposal_size", int64(t.Proposals.Max))
 }
 
 func peerState(mode string) string {
@@ -128,18 +129,4 @@ func peerState(mode string) string {
 		return "observing - broadcast"
 	}
 	return "looking - election"
-}
-
-// SyncedLearners counts the members that have synced with this leader.
-func (s *Status) SyncedLearners() (followers, observers int) {
-	for _, f := range s.Quorum.Followers {
-		switch member, ok := s.Quorum.Membership.Find(f.ID); {
-		case !ok || !f.Synced:
-		case member.Observer:
-			observers++
-		default:
-			followers++
-		}
-	}
-	return followers, observers
 }

@@ -1,4 +1,6 @@
-package node
+// Package words answers the four-letter words, such as srvr and mntr, in the
+// shapes that monitors of Apache ZooKeeper parse.
+package words
 
 import (
 	"fmt"
@@ -6,18 +8,46 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/zkd/zkd/server/internal/conns"
+	"github.com/zkd/zkd/server/internal/member"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 const notServing = "This ZooKeeper instance is not currently serving requests\n"
 
-// text is an answer in the making.
-type text struct{ strings.Builder }
+// Config holds the settings that only the words need.
+type Config struct {
+	Allowed []string // besides srvr, or "*" for all
+
+	// These are only shown, by conf.
+	TickTime                              time.Duration
+	InitLimit, SyncLimit, MaxConnsPerAddr int
+}
+
+// Answerer answers for one member.
+type Answerer struct {
+	cfg    Config
+	member *member.Member
+	conns  *conns.Set
+}
+
+// New returns the Answerer for m, whose connections are set.
+func New(cfg Config, m *member.Member, set *conns.Set) Answerer { return Answerer{cfg, m, set} }
+
+// text is an answer in the making, with what it is made from.
+type text struct {
+	strings.Builder
+	*Answerer
+	conns.Status
+	replica *replica.Replica // only for a word that is written under the read lock
+}
 
 func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
 
 // word is a four-letter command.
 type word struct {
-	write func(*Node, *text, *Status)
+	write func(*text)
 	// idle says that it is answered even by a member that serves no clients.
 	idle bool
 	// unlocked says that it touches files, so the read lock is not held for it.
@@ -26,28 +56,28 @@ type word struct {
 
 func lookUpWord(name string) (word, bool) {
 	w, ok := map[string]word{
-		"ruok": {write: func(_ *Node, t *text, _ *Status) { t.WriteString("imok") }, idle: true},
-		"isro": {write: (*Node).isro, idle: true},
-		"srvr": {write: (*Node).srvr},
-		"stat": {write: (*Node).stat},
-		"srst": {write: (*Node).srst},
-		"mntr": {write: (*Node).mntr, unlocked: true},
-		"cons": {write: (*Node).cons},
-		"crst": {write: (*Node).crst},
-		"dump": {write: (*Node).dump},
-		"wchs": {write: (*Node).wchs},
-		"wchc": {write: (*Node).wchc},
-		"wchp": {write: (*Node).wchp},
-		"conf": {write: (*Node).conf, unlocked: true},
-		"dirs": {write: (*Node).dirs, unlocked: true},
-		"envi": {write: (*Node).envi, unlocked: true, idle: true},
+		"ruok": {write: func(t *text) { t.WriteString("imok") }, idle: true},
+		"isro": {write: (*text).isro, idle: true},
+		"srvr": {write: (*text).srvr},
+		"stat": {write: (*text).stat},
+		"srst": {write: (*text).srst},
+		"mntr": {write: (*text).mntr, unlocked: true},
+		"cons": {write: (*text).cons},
+		"crst": {write: (*text).crst},
+		"dump": {write: (*text).dump},
+		"wchs": {write: (*text).wchs},
+		"wchc": {write: (*text).wchc},
+		"wchp": {write: (*text).wchp},
+		"conf": {write: (*text).conf, unlocked: true},
+		"dirs": {write: (*text).dirs, unlocked: true},
+		"envi": {write: (*text).envi, unlocked: true, idle: true},
 	}[name]
 	return w, ok
 }
 
-// isWord reports whether the first four bytes of a connection are a command.
+// Knows reports whether the first four bytes of a connection are a command.
 // As a length they would be over a gigabyte.
-func isWord(opening string) bool {
+func (*Answerer) Knows(opening string) bool {
 	if opening[0] < 'a' {
 		return false
 	}
@@ -56,47 +86,40 @@ func isWord(opening string) bool {
 }
 
 // Command answers a four-letter word, whatever the whitelist says.
-func (n *Node) Command(name string) (string, bool) {
+func (a *Answerer) Command(name string) (string, bool) {
 	w, ok := lookUpWord(name)
 	if !ok {
 		return "", false
 	}
-	n.mu.RLock()
-	s := n.status()
+	t := &text{Answerer: a}
+	write := func() {
+		if t.Mode == "" && !w.idle {
+			t.WriteString(notServing)
+		} else {
+			w.write(t)
+		}
+	}
+	a.conns.Observe(func(r *replica.Replica, status conns.Status) {
+		t.Status = status
+		if !w.unlocked {
+			t.replica = r
+			write()
+		}
+	})
 	if w.unlocked {
-		n.mu.RUnlock()
-	} else {
-		defer n.mu.RUnlock()
+		write()
 	}
-	if s.Mode == "" && !w.idle {
-		return notServing, true
-	}
-	var t text
-	w.write(n, &t, &s)
 	return t.String(), true
 }
 
-func (n *Node) allows(name string) bool {
-	listed := n.cfg.FourLetterWords
-	return name == "srvr" || name == "isro" && n.cfg.ReadOnlyMode || slices.Contains(listed, name) || slices.Contains(listed, "*")
-}
-
-func (c *client) answerWord(name string) {
-	n := c.node
-	if !n.enter() { // a paused member answers nothing
-		return
+// Answer is Command for a client, who may ask only what the whitelist allows.
+func (a *Answerer) Answer(name string) string {
+	always := name == "srvr" || name == "isro" && a.member.Config().Replica.ReadOnly
+	if !always && !slices.Contains(a.cfg.Allowed, name) && !slices.Contains(a.cfg.Allowed, "*") {
+		return name + " is not executed because it is not in the whitelist.\n"
 	}
-	n.mu.Unlock()
-	if !c.out.cork() {
-		return
-	}
-	began, answer := time.Now(), name+" is not executed because it is not in the whitelist.\n"
-	n.traffic.update(func(t *Traffic) { t.Received++ })
-	if n.allows(name) {
-		answer, _ = n.Command(name)
-	}
-	c.out.sendText(answer)
-	c.out.uncork(nil, began, false)
+	answer, _ := a.Command(name)
+	return answer
 }
 
 // printable keeps a client's path from adding lines to an answer, or escapes to a terminal.

@@ -1,0 +1,80 @@
+package conns
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/zkd/zkd/server/internal/member"
+	"github.com/zkd/zkd/server/internal/replica"
+)
+
+// Status is a member's status with what its connections add. The four-letter
+// words and server.Status are both made from it.
+type Status struct {
+	member.Status
+	Traffic
+	Connections int
+	Outstanding int // requests
+}
+
+// Observe lends out the replica under the read lock, with the Status of that moment.
+func (s *Set) Observe(look func(*replica.Replica, Status)) {
+	s.member.Observe(func(r *replica.Replica, own member.Status) {
+		status := Status{Status: own}
+		s.traffic.update(func(t *Traffic) { status.Traffic = *t })
+		for _, c := range s.list() {
+			status.Connections++
+			status.Outstanding += c.queued()
+		}
+		look(r, status)
+	})
+}
+
+func (c *client) queued() (requests int) {
+	if c.conn != nil {
+		requests, _ = c.conn.Queued()
+	}
+	return requests
+}
+
+// Info describes one connection.
+type Info struct {
+	Activity
+	Addr    net.Addr
+	Since   time.Time
+	Greeted bool  // it has sent its first frame
+	Session int64 // zero until the handshake is answered
+	Timeout time.Duration
+	Queued  int // requests
+}
+
+// Describe lists the connections in order of arrival. It needs the member's read lock.
+func (s *Set) Describe() (all []Info) {
+	clients := s.list()
+	slices.SortFunc(clients, func(a, b *client) int { return cmp.Compare(a.number, b.number) })
+	for _, c := range clients {
+		info := Info{Addr: c.out.socket.RemoteAddr(), Since: c.since, Queued: c.queued()}
+		c.out.mu.Lock()
+		info.Activity = c.out.stats.Activity
+		c.out.mu.Unlock()
+		if c.conn != nil {
+			info.Greeted, info.Session, info.Timeout = true, c.conn.Session(), c.conn.Timeout()
+		}
+		all = append(all, info)
+	}
+	return all
+}
+
+// ResetTotal zeroes the server's Traffic.
+func (s *Set) ResetTotal() { s.traffic.update(func(t *Traffic) { *t = Traffic{} }) }
+
+// ResetEach zeroes each connection's Traffic.
+func (s *Set) ResetEach() {
+	for _, c := range s.list() {
+		c.out.mu.Lock()
+		c.out.stats.Traffic = Traffic{}
+		c.out.mu.Unlock()
+	}
+}

@@ -1,0 +1,37 @@
+// Package node puts a server together from its configuration: a member, its
+// client connections and the four-letter words.
+package node
+
+import (
+	"github.com/zkd/zkd/server/internal/conns"
+	"github.com/zkd/zkd/server/internal/member"
+	"github.com/zkd/zkd/server/internal/words"
+)
+
+// Plan is the configuration of each part.
+type Plan struct {
+	Member member.Config
+	Conns  conns.Config
+	Words  words.Config
+}
+
+// Node is a running server. Closing its member ends the other parts too.
+type Node struct {
+	*member.Member
+	Conns *conns.Set
+	Words words.Answerer
+}
+
+// Start runs the parts. It closes the plan's listeners if it fails.
+func (p Plan) Start() (*Node, error) {
+	n := &Node{Member: member.New(p.Member)}
+	n.Conns = conns.NewSet(p.Conns, n.Member, &n.Words)
+	n.Words = words.New(p.Words, n.Member, n.Conns)
+	if err := n.Start(n.Conns); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// State names what [member.Member.State] returns, for the fixture, which has a type called member.
+type State = member.Status
