@@ -72,7 +72,7 @@ func TestOnlyAVerifiedCertificateIsAnIdentity(t *testing.T) {
 		require.Nil(t, s.ClientAddr(), "no plain port was asked for")
 		conn, err := tls.Dial("tcp", s.SecureClientAddr().String(), config)
 		require.NoError(t, err)
-		who := wrap(t, conn).open().call(wire.OpWhoAmI, wire.PathRequest{}).Body
+		who := open(t, wiretest.Wrap(t, conn)).Do(wiretest.Bare(wire.OpWhoAmI)).Body
 		require.Equal(t, identified, strings.Contains(string(who), "CN=alice"))
 	}
 }
@@ -127,7 +127,7 @@ func TestUnderTLSAnUnknownIDGetsNothingUntilItIsAdded(t *testing.T) {
 		require.Contains(t, joiner.Status().Waiting, "not in the membership")
 
 		change := wire.AppendBuffer(wire.AppendBuffer(wire.AppendString(nil, "server.2=127.0.0.1:2882:1:observer"), nil), nil)
-		require.Equal(t, wire.OK, leader.dial().open().call(wire.OpReconfig, wiretest.Raw(wire.AppendInt64(change, -1))).Code)
+		require.Equal(t, wire.OK, leader.open().Do(wire.Part{Op: wire.OpReconfig, Body: wiretest.Raw(wire.AppendInt64(change, -1))}).Code)
 		require.Equal(t, server.ModeObserver, serving(t, joiner.Server).Status().Mode)
 	})
 }

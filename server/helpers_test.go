@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
 )
 
@@ -88,4 +90,20 @@ func get(t *testing.T, conn *zk.Conn, path string) string {
 	data, _, err := conn.Get(path)
 	require.NoError(t, err)
 	return string(data)
+}
+
+func dial(t *testing.T, s *server.Server) *wiretest.Conn {
+	t.Helper()
+	return wiretest.Dial(t, s.ClientAddr().String())
+}
+
+func tryOpen(c *wiretest.Conn) bool {
+	_, answered := c.Handshake(wire.ConnectRequest{TimeoutMs: 40_000})
+	return answered
+}
+
+func open(t *testing.T, c *wiretest.Conn) *wiretest.Conn {
+	t.Helper()
+	require.True(t, tryOpen(c))
+	return c
 }

@@ -3,7 +3,6 @@ package server_test
 import (
 	"bytes"
 	"context"
-	"io"
 	"net"
 	"runtime"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/zkd/zkd/internal/memnet"
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
 )
 
@@ -42,11 +42,11 @@ func inBubble(t *testing.T, c server.Config, test func(*testing.T, bubbled)) {
 	})
 }
 
-func (s bubbled) dial() raw {
+func (s bubbled) dial() *wiretest.Conn {
 	s.t.Helper()
 	conn, err := s.network.DialContext(s.t.Context(), "tcp", s.ClientAddr().String())
 	require.NoError(s.t, err)
-	return wrap(s.t, conn)
+	return wiretest.Wrap(s.t, conn)
 }
 
 func (s bubbled) settled() server.Status {
@@ -54,32 +54,37 @@ func (s bubbled) settled() server.Status {
 	return s.Status()
 }
 
-// flood writes in the background, for as long as the server reads.
-func (r raw) flood(frame []byte, times int) {
-	go func() { _, _ = r.Write(bytes.Repeat(frame, times)) }()
+func (s bubbled) open() *wiretest.Conn {
+	s.t.Helper()
+	return open(s.t, s.dial())
 }
 
-func setRoot(size int) wire.SetDataRequest {
-	return wire.SetDataRequest{Path: "/", Data: make([]byte, size), Version: wire.AnyVersion}
+// flood writes in the background, for as long as the server reads.
+func flood(c *wiretest.Conn, frame []byte, times int) { go c.Write(bytes.Repeat(frame, times)) }
+
+func request(q wire.Part) []byte { return wire.AppendRequest(nil, 1, q.Op, q.Body.Append(nil)) }
+
+func setRoot(size int) wire.Part {
+	return wiretest.SetData("/", strings.Repeat("\x00", size), wire.AnyVersion)
 }
 
 func TestFrameSize(t *testing.T) {
 	inBubble(t, server.Config{}, func(t *testing.T, s bubbled) {
 		const limit = 1<<20 - 1
-		overhead := len(request(wire.OpSetData, setRoot(0))) - 4
-		require.Equal(t, wire.OK, s.dial().open().call(wire.OpSetData, setRoot(limit-overhead)).Code)
+		overhead := len(request(setRoot(0))) - 4
+		require.Equal(t, wire.OK, s.open().Do(setRoot(limit-overhead)).Code)
 		for _, length := range []int32{limit + 1, -1, 0} {
-			client := s.dial().open()
-			client.flood(wire.AppendInt32(request(wire.OpPing, wire.PathRequest{}), length), 1)
-			require.Equal(t, wire.XidPing, client.receive().Xid, "what came before is answered")
-			client.requireClosed()
+			client := s.open()
+			flood(client, wire.AppendInt32(request(wiretest.Bare(wire.OpPing)), length), 1)
+			require.Equal(t, wire.XidPing, client.Receive().Xid, "what came before is answered")
+			client.RequireClosed()
 		}
 		require.Equal(t, 4, s.settled().Sessions)
 
 		stranger := s.dial()
-		stranger.flood(wire.AppendInt32(nil, 5000), 1)
+		flood(stranger, wire.AppendInt32(nil, 5000), 1)
 		began := time.Now()
-		stranger.requireClosed()
+		stranger.RequireClosed()
 		require.Zero(t, time.Since(began), "a handshake has a limit of its own")
 	})
 }
@@ -89,7 +94,7 @@ func TestALengthAloneAllocatesNothing(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		for range 10 {
-			s.dial().open().flood(wire.AppendInt32(nil, 64<<20), 2)
+			flood(s.open(), wire.AppendInt32(nil, 64<<20), 2)
 		}
 		require.Equal(t, 10, s.settled().Connections)
 		runtime.ReadMemStats(&after)
@@ -100,42 +105,42 @@ func TestALengthAloneAllocatesNothing(t *testing.T) {
 func TestConnectionCaps(t *testing.T) {
 	for _, config := range []server.Config{{MaxConnsPerAddr: 2}, {MaxConns: 2}} {
 		inBubble(t, config, func(t *testing.T, s bubbled) {
-			first, second := s.dial().open(), s.dial().open()
-			require.False(t, s.dial().tryHandshake())
-			require.Equal(t, wire.OK, first.call(wire.OpSetData, setRoot(1)).Code)
-			require.NoError(t, second.Close())
+			first, second := s.open(), s.open()
+			require.False(t, tryOpen(s.dial()))
+			require.Equal(t, wire.OK, first.Do(setRoot(1)).Code)
+			second.Close()
 			require.Equal(t, 1, s.settled().Connections)
-			s.dial().open()
+			s.open()
 		})
 	}
 }
 
 func TestAHandshakeMustFinish(t *testing.T) {
 	inBubble(t, server.Config{}, func(t *testing.T, s bubbled) {
-		established := s.dial().open()
+		established := s.open()
 		for _, sent := range []string{"", "ru", "\x00\x00\x00\x2d\x00"} {
 			began, client := time.Now(), s.dial()
-			client.flood([]byte(sent), 1)
-			client.requireClosed()
+			flood(client, []byte(sent), 1)
+			client.RequireClosed()
 			require.Equal(t, 10*time.Second, time.Since(began))
 		}
-		require.Equal(t, wire.OK, established.call(wire.OpSetData, setRoot(1)).Code)
+		require.Equal(t, wire.OK, established.Do(setRoot(1)).Code)
 	})
 }
 
 func TestAClientThatDoesNotReadIsNotRead(t *testing.T) {
 	inBubble(t, server.Config{}, func(t *testing.T, s bubbled) {
 		const requests, size = 100, 100_000
-		slow, other := s.dial().open(), s.dial().open()
-		other.call(wire.OpSetData, setRoot(size))
-		slow.flood(request(wire.OpGetData, wire.ReadRequest{Path: "/"}), requests)
+		slow, other := s.open(), s.open()
+		other.Do(setRoot(size))
+		flood(slow, request(wiretest.Read(wire.OpGetData, "/")), requests)
 		require.Less(t, s.settled().Received, uint64(20))
-		require.Equal(t, wire.OK, other.call(wire.OpSetData, setRoot(size)).Code)
+		require.Equal(t, wire.OK, other.Do(setRoot(size)).Code)
 		for range requests {
-			require.Greater(t, len(slow.receive().Body), size)
+			require.Greater(t, len(slow.Receive().Body), size)
 		}
 
-		slow.flood(request(wire.OpGetData, wire.ReadRequest{Path: "/"}), requests)
+		flood(slow, request(wiretest.Read(wire.OpGetData, "/")), requests)
 		time.Sleep(time.Minute)
 		require.Zero(t, s.settled().Connections, "its session expires, and it cannot hold on to the socket")
 	})
@@ -143,16 +148,16 @@ func TestAClientThatDoesNotReadIsNotRead(t *testing.T) {
 
 func TestAClientTooFarBehindIsDropped(t *testing.T) {
 	inBubble(t, server.Config{}, func(t *testing.T, s bubbled) {
-		slow, other := s.dial().open(), s.dial().open()
+		slow, other := s.open(), s.open()
 		// Reads that wait behind a write are all answered at once.
-		other.call(wire.OpSetData, setRoot(1_000_000))
-		burst := request(wire.OpCreate, wire.CreateRequest{Path: "/a", ACL: wire.OpenACL()})
-		burst = append(burst, bytes.Repeat(request(wire.OpGetData, wire.ReadRequest{Path: "/"}), 200)...)
-		slow.call(wire.OpExists, wire.ReadRequest{Path: strings.Repeat("/x", len(burst))}) // so that one read takes it all
-		slow.flood(burst, 1)
+		other.Do(setRoot(1_000_000))
+		burst := request(wiretest.Mkdir("/a"))
+		burst = append(burst, bytes.Repeat(request(wiretest.Read(wire.OpGetData, "/")), 200)...)
+		slow.Do(wiretest.Read(wire.OpExists, strings.Repeat("/x", len(burst)))) // so that one read takes it all
+		flood(slow, burst, 1)
 		status := s.settled()
 		require.Equal(t, []int{1, 2}, []int{status.Connections, status.Sessions})
-		require.Equal(t, wire.OK, other.call(wire.OpExists, wire.ReadRequest{Path: "/a"}).Code)
+		require.Equal(t, wire.OK, other.Do(wiretest.Read(wire.OpExists, "/a")).Code)
 	})
 }
 
@@ -177,23 +182,23 @@ func TestRequestsInFlightAreBounded(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s, stall, release := stallablePair(t)
-				var clients []raw
+				var clients []*wiretest.Conn
 				for range c.clients {
-					clients = append(clients, s.dial().open())
+					clients = append(clients, s.open())
 				}
-				idle := s.dial().open()
+				idle := s.open()
 				stall()
 				for _, client := range clients {
-					client.flood(request(wire.OpDelete, setRoot(c.size)), c.requests) // surplus bytes are not logged
+					flood(client, request(wiretest.As(wire.OpDelete, setRoot(c.size))), c.requests) // surplus bytes are not logged
 				}
 				outstanding := s.settled().Outstanding
-				require.Equal(t, wire.OK, idle.call(wire.OpExists, wire.ReadRequest{Path: "/"}).Code)
+				require.Equal(t, wire.OK, idle.Do(wiretest.Read(wire.OpExists, "/")).Code)
 				release()
 				require.LessOrEqual(t, outstanding, c.most)
 				require.GreaterOrEqual(t, outstanding, c.most*3/4)
 				for _, client := range clients {
 					for range c.requests {
-						client.receive()
+						client.Receive()
 					}
 				}
 			})
@@ -230,16 +235,15 @@ func stallablePair(t *testing.T) (leader bubbled, stall, release func()) {
 
 // FuzzClientBytes sends anything after a handshake. The server must stay up and let go of the connection.
 func FuzzClientBytes(f *testing.F) {
-	f.Add(request(wire.OpSetData, setRoot(3)))
+	f.Add(request(setRoot(3)))
 	f.Add(wire.AppendRequest(nil, wire.XidEvent, wire.OpSync, nil))
-	f.Add(append(request(wire.OpMulti, wire.MultiRequest{{Op: wire.OpSetData, Body: setRoot(1)}}), request(wire.OpCloseSession, wire.PathRequest{})...))
+	f.Add(append(request(wiretest.Multi(setRoot(1))), request(wiretest.Bare(wire.OpCloseSession))...))
 	f.Fuzz(func(t *testing.T, sent []byte) {
 		inBubble(t, server.Config{ExtendedTypes: true, Reconfig: true, SASLUsers: map[string]string{}}, func(t *testing.T, s bubbled) {
-			client := s.dial().open()
-			client.flood(sent, 1)
-			_, err := io.Copy(io.Discard, client)
-			require.NoError(t, err)
-			require.NoError(t, client.Close())
+			client := s.open()
+			flood(client, sent, 1)
+			client.Rest()
+			client.Close()
 			status := s.settled()
 			require.True(t, status.Serving)
 			require.Zero(t, status.Connections+status.Watches)

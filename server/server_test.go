@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
 )
 
@@ -49,8 +51,13 @@ func TestAnEnsembleOutlivesItsLeader(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, leader.Close())
 
+	trySet := func(c *wiretest.Conn) bool {
+		c.Send(wiretest.SetData("/a", "after", wire.AnyVersion))
+		_, answered := c.Next()
+		return answered
+	}
 	other := dial(t, followers[1])
-	for !other.tryHandshake() || !other.trySet("/a", "after") {
+	for !tryOpen(other) || !trySet(other) {
 		other = dial(t, followers[1])
 	}
 	require.Equal(t, "/a", (<-ended).Path)

@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -10,17 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
 )
-
-func (r raw) ask(word string) string {
-	r.t.Helper()
-	_, err := io.WriteString(r, word+"\n")
-	require.NoError(r.t, err)
-	answer, err := io.ReadAll(r)
-	require.NoError(r.t, err)
-	return string(answer)
-}
 
 func TestWordsHaveTheShapesThatMonitorsParse(t *testing.T) {
 	s := serving(t, start(t, server.Config{FourLetterWords: []string{"*"}, SuperDigest: "root:hush", SASLUsers: map[string]string{"u": "hush"}}))
@@ -45,7 +36,7 @@ func TestWordsHaveTheShapesThatMonitorsParse(t *testing.T) {
 		"wchp": `^/me\n\t` + session + `\n\n$`,
 		"dump": `^SessionTracker dump:\n(?s:.*)ephemeral nodes dump:\nSessions with Ephemerals \(1\):\n` + session + `:\n\t/me\nConnections dump:\n`,
 	} {
-		answer := dial(t, s).ask(word)
+		answer := dial(t, s).Word(word)
 		require.Regexp(t, want, answer)
 		require.NotContains(t, answer, "hush")
 	}
@@ -57,10 +48,10 @@ func TestWordsHaveTheShapesThatMonitorsParse(t *testing.T) {
 	clients, _ := zk.FLWCons(addrs, patience)
 	require.Equal(t, conn.SessionID(), clients[0].Clients[0].SessionID)
 
-	require.Equal(t, "Connection stats reset.\n", dial(t, s).ask("crst"))
-	require.Contains(t, dial(t, s).ask("cons"), "recved=0,sent=0,sid")
-	require.Equal(t, "Server stats reset.\n", dial(t, s).ask("srst"))
-	require.Contains(t, dial(t, s).ask("srvr"), "Received: 1\n")
+	require.Equal(t, "Connection stats reset.\n", dial(t, s).Word("crst"))
+	require.Contains(t, dial(t, s).Word("cons"), "recved=0,sent=0,sid")
+	require.Equal(t, "Server stats reset.\n", dial(t, s).Word("srst"))
+	require.Contains(t, dial(t, s).Word("srvr"), "Received: 1\n")
 }
 
 func TestWordsOfAnEnsemble(t *testing.T) {
@@ -73,7 +64,7 @@ func TestWordsOfAnEnsemble(t *testing.T) {
 		"stat": "stat is not executed because it is not in the whitelist.\n",
 		"what": "",
 	} {
-		require.Equal(t, want, dial(t, first).ask(word))
+		require.Equal(t, want, dial(t, first).Word(word))
 	}
 
 	leader := serving(t, start(t, configs[1]))
@@ -81,22 +72,22 @@ func TestWordsOfAnEnsemble(t *testing.T) {
 		leader = first
 	}
 	create(t, connect(t, leader), "/a", "")
-	require.Regexp(t, `Mode: leader\nNode count: 6\nProposal sizes last/min/max: [1-9]\d*/\d+/\d+\n$`, dial(t, leader).ask("srvr"))
-	require.Contains(t, dial(t, leader).ask("mntr"), "zk_peer_state\tleading - broadcast\nzk_quorum_size\t2\nzk_learners\t1\nzk_synced_followers\t1\n")
-	require.Regexp(t, `peerType=0\nmembership: \nserver.1=127.0.0.1:\d+:1:participant\nserver.2=.*\nversion=\w+$`, dial(t, leader).ask("conf"))
+	require.Regexp(t, `Mode: leader\nNode count: 6\nProposal sizes last/min/max: [1-9]\d*/\d+/\d+\n$`, dial(t, leader).Word("srvr"))
+	require.Contains(t, dial(t, leader).Word("mntr"), "zk_peer_state\tleading - broadcast\nzk_quorum_size\t2\nzk_learners\t1\nzk_synced_followers\t1\n")
+	require.Regexp(t, `peerType=0\nmembership: \nserver.1=127.0.0.1:\d+:1:participant\nserver.2=.*\nversion=\w+$`, dial(t, leader).Word("conf"))
 }
 
 func TestALongAnswerArrivesWholeAndAsPlainText(t *testing.T) {
 	s := serving(t, start(t, server.Config{FourLetterWords: []string{"wchc"}}))
-	client := dial(t, s).open()
+	client := open(t, dial(t, s))
 	paths := []string{"/\x1b[2J\nforged"}
 	for i := range 12 {
 		paths = append(paths, fmt.Sprint("/", i, strings.Repeat("x", 500_000)))
 	}
 	for _, path := range paths {
-		client.call(wire.OpExists, wire.ReadRequest{Path: path, Watch: true})
+		client.Do(wiretest.Watch(wire.OpExists, path))
 	}
-	answer := dial(t, s).ask("wchc")
+	answer := dial(t, s).Word("wchc")
 	require.Equal(t, len(paths)+2, strings.Count(answer, "\n"))
 	require.Contains(t, answer[:100], `"/\x1b[2J\nforged"`)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -19,9 +20,9 @@ func TestAFailingDiskStopsItsMemberBeforeAnyReply(t *testing.T) {
 			client := open(t, e, 1)
 			client.create("/kept", wire.ModePersistent)
 			fault := inject(e, 1)
-			client.send(wire.OpCreate, node("/refused", wire.ModePersistent))
+			client.Send(wiretest.Mkdir("/refused"))
 			e.Await(fault)
-			client.requireClosed()
+			client.RequireClosed()
 			require.ErrorContains(t, e.Status(1).Err, want)
 
 			e.Release(fault)
@@ -37,10 +38,10 @@ func TestOnlyAPowerCutLosesWhatWasNotFsynced(t *testing.T) {
 		e := zktest.Start(t)
 		client := open(t, e, 1)
 		fsync := e.HoldFsync(1)
-		client.send(wire.OpCreate, node("/a", wire.ModePersistent))
+		client.Send(wiretest.Mkdir("/a"))
 		e.Await(fsync)
 		e.Crash(1)
-		client.requireClosed()
+		client.RequireClosed()
 		if cut {
 			e.PowerCut(1)
 		}
@@ -107,5 +108,5 @@ func TestADamagedStandaloneServerRefusesToStart(t *testing.T) {
 	e.Stop(1)
 	e.DamageLog(1)
 	require.ErrorContains(t, e.Cluster.Restart(1), "log.")
-	requireHangup(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
+	require.False(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
 }

@@ -171,7 +171,7 @@ func BenchmarkStartToFirstWrite(b *testing.B) {
 				client := open(b, e, 1)
 				client.create("/a", wire.ModePersistent)
 				b.StopTimer()
-				require.NoError(b, client.conn.Close())
+				client.Close()
 				require.NoError(b, e.Close())
 				b.StartTimer()
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -35,7 +36,7 @@ func TestAStoppedMemberKeepsItsAddress(t *testing.T) {
 	e.Stop(1)
 	_, err := net.Listen("tcp", addr)
 	require.Error(t, err)
-	requireHangup(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
+	require.False(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
 	e.Restart(1)
 	require.Equal(t, addr, e.Addr(1))
 	open(t, e, 1).create("/a", wire.ModePersistent)
@@ -50,8 +51,8 @@ func TestAnyVoterCanBeElected(t *testing.T) {
 		require.Equal(t, id, e.Leader())
 		require.Len(t, e.Followers(), 4)
 	}
-	again, err := client.resume(e, 2)
-	require.NoError(t, err)
+	again, answered := client.resume(e, 2)
+	require.True(t, answered)
 	require.Equal(t, []zktest.Session{{ID: again.Session, Timeout: sessionTimeout, Member: 2, Ephemerals: []string{"/mine"}}}, e.Sessions())
 }
 
@@ -95,7 +96,7 @@ func TestAPausedLeaderIsReplaced(t *testing.T) {
 		require.Less(t, time.Since(began), time.Second)
 
 		reads := e.Record(zktest.Match{})
-		client.send(wire.OpExists, wire.ReadRequest{Path: "/"})
+		client.Send(wiretest.Read(wire.OpExists, "/"))
 		e.Seed(zktest.Tree{"/a": "1"})
 		idle()
 		require.Zero(t, reads.Requests()[0].Answered)
@@ -111,7 +112,7 @@ func TestPartitions(t *testing.T) {
 	client := open(t, e, 2)
 	e.Partition([]int{1, 2})
 	require.Equal(t, []string{"", ""}, modes(e)[:2])
-	client.requireClosed()
+	client.RequireClosed()
 	e.Seed(zktest.Tree{"/a": "1"})
 	require.Empty(t, e.DumpMember(1))
 
@@ -187,7 +188,7 @@ func TestMembersComeAndGo(t *testing.T) {
 	e.PowerCut(2, 3, 4)
 	e.Restart(2, 3, 4)
 	require.Equal(t, data, e.Dump())
-	body := wire.NewReader(open(t, e, 4).call(wire.OpGetData, wire.ReadRequest{Path: "/zookeeper/config"}).Body)
+	body := wire.NewReader(open(t, e, 4).Do(wiretest.Read(wire.OpGetData, "/zookeeper/config")).Body)
 	require.Regexp(t, `^server.2=.*participant;`+e.Addr(2)+`\nserver.3=.*\nserver.4=.*observer;.*\nversion=\w+$`, body.String())
 
 	e.RemoveMember(3)
@@ -201,15 +202,15 @@ func TestReadOnlyMode(t *testing.T) {
 	e.Isolate(1)
 	require.Equal(t, "ro", e.Command(1, "isro"))
 	require.Contains(t, e.Command(1, "srvr"), "\nREAD-ONLY mode")
-	requireHangup(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
+	require.False(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
 
 	reader := dial(t, e, 1)
-	require.NoError(t, reader.handshake(wire.ConnectRequest{ReadOnly: true, HasReadOnly: true}))
+	require.True(t, reader.handshake(wire.ConnectRequest{ReadOnly: true, HasReadOnly: true}))
 	require.True(t, reader.ReadOnly)
-	require.Equal(t, wire.OK, reader.call(wire.OpGetData, wire.ReadRequest{Path: "/a"}).Code)
-	require.Equal(t, wire.NotReadOnly, reader.call(wire.OpCreate, node("/b", wire.ModePersistent)).Code)
+	require.Equal(t, wire.OK, reader.Do(wiretest.Read(wire.OpGetData, "/a")).Code)
+	require.Equal(t, wire.NotReadOnly, reader.Do(wiretest.Mkdir("/b")).Code)
 	e.Heal()
-	reader.requireClosed()
+	reader.RequireClosed()
 	require.Equal(t, "rw", e.Command(1, "isro"))
 }
 

@@ -1,7 +1,6 @@
 package zktest_test
 
 import (
-	"io"
 	"testing"
 	"time"
 
@@ -17,10 +16,10 @@ func TestAFailedRequestKeepsItsPlaceInLine(t *testing.T) {
 	client := open(t, e, 2)
 	fault := e.Once(zktest.Match{Op: zktest.OpCreate, Path: "/b"}, zktest.Fail(zktest.QuotaExceeded))
 	for _, path := range []string{"/a", "/b", "/c"} {
-		client.send(wire.OpCreate2, node(path, wire.ModePersistent))
+		client.Send(wiretest.As(wire.OpCreate2, wiretest.Mkdir(path)))
 	}
 	for i, want := range []wire.Code{wire.OK, wire.QuotaExceeded, wire.OK} {
-		reply := client.receive()
+		reply := client.Receive()
 		require.Equal(t, []int32{int32(i + 1), int32(want)}, []int32{reply.Xid, int32(reply.Code)})
 	}
 	client.create("/b", wire.ModePersistent)
@@ -30,11 +29,7 @@ func TestAFailedRequestKeepsItsPlaceInLine(t *testing.T) {
 func TestWhatAMatchSelects(t *testing.T) {
 	e := trio(t)
 	first, second := open(t, e, 1), open(t, e, 2)
-	multi := wire.MultiRequest{
-		{Op: wire.OpCreate, Body: node("/x", wire.ModePersistent)},
-		{Op: wire.OpSetData, Body: wire.SetDataRequest{Path: "/y"}},
-		{Op: wire.OpDelete, Body: wire.VersionRequest{Path: "/a/b"}},
-	}
+	multi := wiretest.Multi(wiretest.Mkdir("/x"), wiretest.SetData("/y", "", 0), wiretest.Delete("/a/b", 0))
 	for match, want := range map[zktest.Match][]bool{
 		{}:                                  {true, true, true, false},
 		{Op: zktest.OpGetChildren}:          {true, false, false, false},
@@ -48,10 +43,10 @@ func TestWhatAMatchSelects(t *testing.T) {
 	} {
 		fault := e.Always(match, zktest.Fail(zktest.SystemError))
 		require.Equal(t, want, []bool{
-			first.call(wire.OpGetChildren2, wire.ReadRequest{Path: "/a"}).Code == wire.SystemError,
-			second.call(wire.OpExists, wire.ReadRequest{Path: "/ab"}).Code == wire.SystemError,
-			first.call(wire.OpMulti, multi).Code == wire.SystemError,
-			first.call(wire.OpPing, nil).Code == wire.SystemError,
+			first.Do(wiretest.Read(wire.OpGetChildren2, "/a")).Code == wire.SystemError,
+			second.Do(wiretest.Read(wire.OpExists, "/ab")).Code == wire.SystemError,
+			first.Do(multi).Code == wire.SystemError,
+			first.Do(wiretest.Bare(wire.OpPing)).Code == wire.SystemError,
 		}, match.String())
 		e.Release(fault)
 	}
@@ -63,14 +58,14 @@ func TestDropAndLoseReplyDifferOnlyAtTheServer(t *testing.T) {
 		client := open(t, e, 2)
 		recording := e.Record(zktest.Match{})
 		fault := e.Once(zktest.Match{Op: zktest.OpCreate}, action)
-		client.send(wire.OpCreate, node("/a", wire.ModeEphemeral))
+		client.Send(wiretest.Create("/a", "", wire.ModeEphemeral))
 		e.Await(fault)
-		client.requireClosed()
+		client.RequireClosed()
 		e.Settle()
 		require.Equal(t, want, e.Dump())
 		require.Zero(t, recording.Requests()[0].Answered)
-		again, err := client.resume(e, 3)
-		require.NoError(t, err)
+		again, answered := client.resume(e, 3)
+		require.True(t, answered)
 		require.Equal(t, client.Session, again.Session)
 	}
 }
@@ -78,7 +73,7 @@ func TestDropAndLoseReplyDifferOnlyAtTheServer(t *testing.T) {
 func TestALostHandshakeLeavesASessionBehind(t *testing.T) {
 	e := zktest.Start(t)
 	e.Once(zktest.Match{Op: zktest.OpConnect}, zktest.LoseReply())
-	requireHangup(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
+	require.False(t, dial(t, e, 1).handshake(wire.ConnectRequest{}))
 	require.Len(t, e.Sessions(), 1)
 	require.Zero(t, e.Sessions()[0].Member)
 }
@@ -89,15 +84,15 @@ func TestHeldRequestsAreRecordedAndPingsPass(t *testing.T) {
 	recording := e.Record(zktest.Match{Op: zktest.OpCreate})
 	hold := e.Once(zktest.Match{Path: "/a"}, zktest.Hold())
 	for _, path := range []string{"/a", "/b", "/a"} {
-		client.send(wire.OpCreate, node(path, wire.ModePersistent))
+		client.Send(wiretest.Mkdir(path))
 	}
 	require.Len(t, e.AwaitRequests(recording, 3), 3)
-	require.Equal(t, wire.XidPing, client.call(wire.OpPing, nil).Xid)
+	require.Equal(t, wire.XidPing, client.Do(wiretest.Bare(wire.OpPing)).Xid)
 	require.Empty(t, e.Dump())
 
 	e.Release(hold)
 	for range 3 {
-		client.receive()
+		client.Receive()
 	}
 	client.create("/c", wire.ModePersistent)
 	recording.Stop()
@@ -130,18 +125,11 @@ func TestLargeFramesAndWordsPassTheProxy(t *testing.T) {
 	e := zktest.Start(t, zktest.MaxFrameSize(6<<20))
 	client := open(t, e, 1)
 	large := wire.CreateRequest{Path: "/large", Data: make([]byte, 5<<20), ACL: wire.OpenACL()}
-	require.Equal(t, wire.OK, client.call(wire.OpCreate, large).Code)
-	require.Greater(t, len(client.call(wire.OpGetData, wire.ReadRequest{Path: "/large"}).Body), 5<<20)
-	_, err := client.conn.Write(wire.AppendInt32(nil, 7<<20))
-	require.NoError(t, err)
-	client.requireClosed()
-
-	monitor := dial(t, e, 1).conn
-	_, err = monitor.Write([]byte("ruok\n"))
-	require.NoError(t, err)
-	answer, err := io.ReadAll(monitor)
-	require.NoError(t, err)
-	require.Equal(t, "imok", string(answer))
+	require.Equal(t, wire.OK, client.Do(wire.Part{Op: wire.OpCreate, Body: large}).Code)
+	require.Greater(t, len(client.Do(wiretest.Read(wire.OpGetData, "/large")).Body), 5<<20)
+	client.Write(wire.AppendInt32(nil, 7<<20))
+	client.RequireClosed()
+	require.Equal(t, "imok", dial(t, e, 1).Word("ruok"))
 }
 
 func TestEnforceQuota(t *testing.T) {
@@ -150,8 +138,8 @@ func TestEnforceQuota(t *testing.T) {
 		s := open(t, zktest.Start(t, opts...), 1)
 		s.create("/a", wire.ModePersistent)
 		for _, q := range wiretest.SetQuota("/a", "count=-1,bytes=-1=;countHardLimit=1") {
-			require.Equal(t, wire.OK, s.call(q.Op, q.Body).Code)
+			require.Equal(t, wire.OK, s.Do(q).Code)
 		}
-		require.Equal(t, want, s.call(wire.OpCreate, node("/a/b", wire.ModePersistent)).Code)
+		require.Equal(t, want, s.Do(wiretest.Mkdir("/a/b")).Code)
 	}
 }

@@ -9,20 +9,21 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server/zktest"
 )
 
 // logIn runs the client's side of DIGEST-MD5. A token is framed as a path is.
 func (s *session) logIn(user, password string) wire.Code {
 	const realm, uri = "zk-sasl-md5", "zookeeper/zk-sasl-md5"
-	challenge := s.call(wire.OpSASL, wire.PathRequest{}).Body
+	challenge := s.Do(wire.Part{Op: wire.OpSASL, Body: wire.PathRequest{}}).Body
 	nonce := regexp.MustCompile(`nonce="(.*?)"`).FindSubmatch(challenge)[1]
 	hash := func(format string, args ...any) [md5.Size]byte { return md5.Sum(fmt.Appendf(nil, format, args...)) }
 	secret := hash("%s:%s:%s", user, realm, password)
 	response := hash("%x:%s:00000001:c:auth:%x", hash("%s:%s:c", secret[:], nonce), nonce, hash("AUTHENTICATE:%s", uri))
-	return s.call(wire.OpSASL, wire.PathRequest{Path: fmt.Sprintf(
+	return s.Do(wire.Part{Op: wire.OpSASL, Body: wire.PathRequest{Path: fmt.Sprintf(
 		`charset=utf-8,username=%q,realm=%q,nonce=%q,nc=00000001,cnonce="c",digest-uri=%q,response=%x,qop=auth`, user, realm, nonce, uri, response,
-	)}).Code
+	)}}).Code
 }
 
 func TestSASLUsers(t *testing.T) {
@@ -30,15 +31,15 @@ func TestSASLUsers(t *testing.T) {
 	alice, other := open(t, e, 2), open(t, e, 2)
 	require.Equal(t, wire.OK, alice.logIn("alice", "secret"))
 	private := wire.CreateRequest{Path: "/hers", ACL: []wire.ACL{{Perms: wire.PermAll, Scheme: "sasl", ID: "alice"}}}
-	require.Equal(t, wire.OK, alice.call(wire.OpCreate, private).Code)
+	require.Equal(t, wire.OK, alice.Do(wire.Part{Op: wire.OpCreate, Body: private}).Code)
 	write := wire.SetDataRequest{Path: "/hers", Version: wire.AnyVersion}
-	require.Equal(t, wire.OK, alice.call(wire.OpSetData, write).Code)
-	require.Equal(t, wire.NoAuth, other.call(wire.OpSetData, write).Code)
-	other.call(wire.OpAuth, wire.AuthRequest{Scheme: "digest", Credentials: []byte("root:toor")})
-	require.Equal(t, wire.OK, other.call(wire.OpSetData, write).Code)
+	require.Equal(t, wire.OK, alice.Do(wire.Part{Op: wire.OpSetData, Body: write}).Code)
+	require.Equal(t, wire.NoAuth, other.Do(wire.Part{Op: wire.OpSetData, Body: write}).Code)
+	other.Do(wire.Part{Op: wire.OpAuth, Body: wire.AuthRequest{Scheme: "digest", Credentials: []byte("root:toor")}})
+	require.Equal(t, wire.OK, other.Do(wire.Part{Op: wire.OpSetData, Body: write}).Code)
 
 	require.Equal(t, wire.AuthFailed, other.logIn("alice", "guess"))
-	other.requireClosed()
+	other.RequireClosed()
 }
 
 func TestRequireSASL(t *testing.T) {
@@ -46,7 +47,7 @@ func TestRequireSASL(t *testing.T) {
 	e.Seed(zktest.Tree{"/a": ""})
 	alice, other := open(t, e, 1), open(t, e, 1)
 	require.Equal(t, wire.OK, alice.logIn("alice", "secret"))
-	require.Equal(t, wire.OK, alice.call(wire.OpExists, wire.ReadRequest{Path: "/a"}).Code)
-	require.Equal(t, wire.SessionClosedRequireSASL, other.call(wire.OpExists, wire.ReadRequest{Path: "/a"}).Code)
-	other.requireClosed()
+	require.Equal(t, wire.OK, alice.Do(wiretest.Read(wire.OpExists, "/a")).Code)
+	require.Equal(t, wire.SessionClosedRequireSASL, other.Do(wiretest.Read(wire.OpExists, "/a")).Code)
+	other.RequireClosed()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -20,9 +21,9 @@ func TestExpireSession(t *testing.T) {
 	for _, id := range e.IDs() {
 		require.Empty(t, e.DumpMember(id))
 	}
-	client.requireClosed()
-	again, err := client.resume(e, 3)
-	require.NoError(t, err)
+	client.RequireClosed()
+	again, answered := client.resume(e, 3)
+	require.True(t, answered)
 	require.Zero(t, again.Session)
 	require.ErrorContains(t, e.Cluster.ExpireSession(client.Session), "there is no session")
 }
@@ -69,9 +70,9 @@ func TestAdvanceClockSparesOnlyHealthyClients(t *testing.T) {
 func TestAdvanceClockSweeps(t *testing.T) {
 	e := zktest.Start(t)
 	client := open(t, e, 1)
-	require.Equal(t, wire.OK, client.call(wire.OpCreateContainer, node("/box", wire.ModeContainer)).Code)
+	require.Equal(t, wire.OK, client.Do(wiretest.Create("/box", "", wire.ModeContainer)).Code)
 	ttl := wire.CreateTTLRequest{Path: "/box/ttl", ACL: wire.OpenACL(), Mode: wire.ModeTTL, TTLMs: time.Hour.Milliseconds()}
-	require.Equal(t, wire.OK, client.call(wire.OpCreateTTL, ttl).Code)
+	require.Equal(t, wire.OK, client.Do(wire.Part{Op: wire.OpCreateTTL, Body: ttl}).Code)
 	e.AdvanceClock(30 * time.Minute)
 	require.Len(t, e.Dump(), 2)
 	e.AdvanceClock(31 * time.Minute)
@@ -83,52 +84,51 @@ func TestRefuseAndStarve(t *testing.T) {
 		e := trio(t, zktest.InMemoryNetwork())
 		client := open(t, e, 2)
 		refusal := e.Refuse(client.Session)
-		client.requireClosed()
-		_, err := client.resume(e, 3)
-		requireHangup(t, err)
+		client.RequireClosed()
+		_, answered := client.resume(e, 3)
+		require.False(t, answered)
 		require.Equal(t, 1, refusal.Hits())
 		e.Release(refusal)
-		client, err = client.resume(e, 3)
-		require.NoError(t, err)
+		client, answered = client.resume(e, 3)
+		require.True(t, answered)
 		require.Equal(t, 3, e.MemberOf(client.Session))
 
-		client.call(wire.OpExists, wire.ReadRequest{Path: "/watched", Watch: true})
+		client.Do(wiretest.Watch(wire.OpExists, "/watched"))
 		starvation := e.Starve(client.Session)
-		client.send(wire.OpCreate, node("/unheard", wire.ModePersistent))
+		client.Send(wiretest.Mkdir("/unheard"))
 		e.Seed(zktest.Tree{"/watched": ""})
 		idle()
 		require.Equal(t, 2, starvation.Hits())
 		require.NotContains(t, e.Dump(), "/unheard")
 		e.Release(starvation)
-		client.requireClosed()
+		client.RequireClosed()
 	})
 }
 
 func TestTLS(t *testing.T) {
 	e := trio(t, zktest.TLS())
-	secure := func(config *tls.Config) (*session, error) {
-		s := dial(t, e, 2)
-		s.conn = tls.Client(s.conn, config)
+	secure := func(config *tls.Config) (*session, bool) {
+		s := &session{Conn: wiretest.Wrap(t, tls.Client(socket(t, e, 2), config)), t: t}
 		return s, s.handshake(wire.ConnectRequest{})
 	}
-	alice, err := secure(e.ClientTLS("alice"))
-	require.NoError(t, err)
+	alice, answered := secure(e.ClientTLS("alice"))
+	require.True(t, answered)
 	private := wire.CreateRequest{Path: "/hers", ACL: []wire.ACL{{Perms: wire.PermAll, Scheme: "x509", ID: "CN=alice"}}}
-	require.Equal(t, wire.OK, alice.call(wire.OpCreate, private).Code)
-	require.Equal(t, wire.OK, alice.call(wire.OpGetData, wire.ReadRequest{Path: "/hers"}).Code)
-	bob, err := secure(e.ClientTLS("bob"))
-	require.NoError(t, err)
-	require.Equal(t, wire.NoAuth, bob.call(wire.OpGetData, wire.ReadRequest{Path: "/hers"}).Code)
+	require.Equal(t, wire.OK, alice.Do(wire.Part{Op: wire.OpCreate, Body: private}).Code)
+	require.Equal(t, wire.OK, alice.Do(wiretest.Read(wire.OpGetData, "/hers")).Code)
+	bob, answered := secure(e.ClientTLS("bob"))
+	require.True(t, answered)
+	require.Equal(t, wire.NoAuth, bob.Do(wiretest.Read(wire.OpGetData, "/hers")).Code)
 
 	e.Once(zktest.Match{Op: zktest.OpExists}, zktest.Fail(zktest.NoAuth))
-	require.Equal(t, wire.NoAuth, bob.call(wire.OpExists, wire.ReadRequest{Path: "/"}).Code, "faults work above TLS")
+	require.Equal(t, wire.NoAuth, bob.Do(wiretest.Read(wire.OpExists, "/")).Code, "faults work above TLS")
 
 	anonymous, foreign := e.ClientTLS("nobody"), e.ClientTLS("alice")
 	anonymous.Certificates, foreign.Certificates = nil, zktest.Start(t, zktest.TLS()).ClientTLS("alice").Certificates
 	for _, config := range []*tls.Config{anonymous, foreign} {
-		_, err = secure(config)
-		requireHangup(t, err)
+		_, answered = secure(config)
+		require.False(t, answered)
 	}
-	require.Error(t, dial(t, e, 2).handshake(wire.ConnectRequest{}))
+	require.False(t, dial(t, e, 2).handshake(wire.ConnectRequest{}))
 	require.Len(t, e.Sessions(), 2)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -53,7 +53,7 @@ func TestAWriteServedAfterASyncOutlivesBothItsHolders(t *testing.T) {
 	client := open(t, e, 1)
 	e.Settle()
 	fsync := e.HoldFsync(2)
-	client.send(wire.OpCreate, node("/a", wire.ModePersistent))
+	client.Send(wiretest.Mkdir("/a"))
 	e.AwaitStatus(1, func(s zktest.Status) bool { return s.Logged > s.Committed })
 	e.PowerCut(2) // only 1 has the write
 	e.Release(fsync)
@@ -86,7 +86,7 @@ func strand(t *testing.T, e *zktest.Ensemble, path string) {
 	e.Silence(1, 2)
 	e.Silence(1, 3)
 	before := e.Status(1).Logged
-	client.send(wire.OpCreate, node(path, wire.ModePersistent))
+	client.Send(wiretest.Mkdir(path))
 	e.AwaitStatus(1, func(s zktest.Status) bool { return s.Logged > before })
 	e.Isolate(1)
 	e.Crash(1)

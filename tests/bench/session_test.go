@@ -23,7 +23,8 @@ const (
 )
 
 // session is the load generator's client. It shares two cores with the servers,
-// so it makes one system call per batch and allocates nothing per request.
+// so unlike wiretest.Conn it makes one system call per batch and allocates nothing
+// per request. It returns its errors, since it runs on many goroutines.
 type session struct {
 	conn     net.Conn
 	in       *bufio.Reader

@@ -32,6 +32,11 @@ func Dial(t testing.TB, addr string) *Conn {
 	t.Helper()
 	socket, err := net.DialTimeout("tcp", addr, patience)
 	require.NoError(t, err)
+	return Wrap(t, socket)
+}
+
+// Wrap is [Dial] for a socket that is already open, such as one in memory or under TLS.
+func Wrap(t testing.TB, socket net.Conn) *Conn {
 	c := &Conn{t: t, socket: socket, in: bufio.NewReader(socket)}
 	t.Cleanup(c.Close)
 	return c
@@ -59,6 +64,29 @@ func (c *Conn) Frame() ([]byte, bool) {
 	}
 	require.False(c.t, errors.Is(err, os.ErrDeadlineExceeded), "the server neither answers nor hangs up")
 	return payload.Bytes(), err == nil
+}
+
+// Rest returns all that the server sends until it hangs up.
+func (c *Conn) Rest() string {
+	c.t.Helper()
+	_ = c.socket.SetReadDeadline(time.Now().Add(patience))
+	rest, err := io.ReadAll(c.in)
+	require.NoError(c.t, err)
+	return string(rest)
+}
+
+// Word sends a four-letter word as netcat does, and returns the answer.
+func (c *Conn) Word(word string) string {
+	c.t.Helper()
+	c.Write([]byte(word + "\n"))
+	return c.Rest()
+}
+
+// RequireClosed checks that the server hangs up, with nothing more to say.
+func (c *Conn) RequireClosed() {
+	c.t.Helper()
+	_, ok := c.Frame()
+	require.False(c.t, ok, "the server sent a frame instead of hanging up")
 }
 
 // Handshake sends q and returns the response, or false if there is none.
@@ -94,6 +122,21 @@ func (c *Conn) Next() (wire.Reply, bool) {
 	reply, err := wire.ParseReply(payload)
 	require.NoError(c.t, err)
 	return reply, true
+}
+
+// Receive is [Conn.Next] where the server must not hang up.
+func (c *Conn) Receive() wire.Reply {
+	c.t.Helper()
+	reply, ok := c.Next()
+	require.True(c.t, ok, "the server hung up instead of answering")
+	return reply
+}
+
+// Do sends q, and returns whatever comes next.
+func (c *Conn) Do(q wire.Part) wire.Reply {
+	c.t.Helper()
+	c.Send(q)
+	return c.Receive()
 }
 
 // Call sends q, and returns its reply and the events that came before it.

@@ -6,11 +6,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 )
 
 const lengthBytes = 4
 
-// client is the far end of a connection.
+// client is the far end of a connection. It cannot be a [wiretest.Conn], which
+// blocks on a socket: a replica has none, and moves only when its test steps it.
 type client struct {
 	m       *member
 	conn    *Conn
@@ -65,23 +67,14 @@ func (c *client) resumption() wire.ConnectRequest {
 	return wire.ConnectRequest{Session: c.welcome.Session, Password: bytes.Clone(c.welcome.Password[:])}
 }
 
-type call struct {
-	op   wire.Op
-	body wire.Record
+func frameOf(q wire.Part, xid int32) []byte {
+	return wire.AppendRequest(nil, xid, q.Op, q.Body.Append(nil))[lengthBytes:]
 }
 
-func (q call) frame(xid int32) []byte {
-	var body []byte
-	if q.body != nil {
-		body = q.body.Append(nil)
-	}
-	return wire.AppendRequest(nil, xid, q.op, body)[lengthBytes:]
-}
-
-func (c *client) send(calls ...call) {
+func (c *client) send(calls ...wire.Part) {
 	for _, q := range calls {
 		c.lastXid++
-		c.handle(q.frame(c.lastXid))
+		c.handle(frameOf(q, c.lastXid))
 	}
 }
 
@@ -92,7 +85,7 @@ func (c *client) reply() wire.Reply {
 	return reply
 }
 
-func (c *client) do(q call) wire.Code {
+func (c *client) do(q wire.Part) wire.Code {
 	c.m.c.t.Helper()
 	c.send(q)
 	return c.reply().Code
@@ -103,22 +96,13 @@ func dataOf(reply wire.Reply) string {
 	return in.String()
 }
 
-func createAs(mode wire.CreateMode, path string) call {
-	return call{wire.OpCreate, wire.CreateRequest{Path: path, Data: []byte("first"), ACL: wire.OpenACL(), Mode: mode}}
-}
-
-func create(path string) call    { return createAs(0, path) }
-func ephemeral(path string) call { return createAs(1, path) }
-func get(path string) call       { return call{wire.OpGetData, wire.ReadRequest{Path: path}} }
-func watchData(path string) call {
-	return call{wire.OpGetData, wire.ReadRequest{Path: path, Watch: true}}
-}
-func syncRoot() call     { return call{wire.OpSync, wire.PathRequest{Path: "/"}} }
-func closeSession() call { return call{op: wire.OpCloseSession} }
-
-func set(path, data string) call {
-	return call{wire.OpSetData, wire.SetDataRequest{Path: path, Data: []byte(data), Version: -1}}
-}
+func create(path string) wire.Part    { return wiretest.Create(path, "first", wire.ModePersistent) }
+func ephemeral(path string) wire.Part { return wiretest.Create(path, "first", wire.ModeEphemeral) }
+func get(path string) wire.Part       { return wiretest.Read(wire.OpGetData, path) }
+func watchData(path string) wire.Part { return wiretest.Watch(wire.OpGetData, path) }
+func set(path, data string) wire.Part { return wiretest.SetData(path, data, wire.AnyVersion) }
+func syncRoot() wire.Part             { return wiretest.OnPath(wire.OpSync, "/") }
+func closeSession() wire.Part         { return wiretest.Bare(wire.OpCloseSession) }
 
 type token []byte
 

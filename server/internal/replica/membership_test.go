@@ -10,7 +10,7 @@ import (
 	"github.com/zkd/zkd/server/internal/tree"
 )
 
-func reconfig(q wire.ReconfigRequest) call { return call{wire.OpReconfig, q} }
+func reconfig(q wire.ReconfigRequest) wire.Part { return wire.Part{Op: wire.OpReconfig, Body: q} }
 
 func (c *client) configText() string {
 	c.send(get(tree.ConfigPath))

@@ -12,7 +12,7 @@ import (
 
 func oneOfEachNote(session int64) []note {
 	return []note{
-		writeNote{1, session, 3, wire.OpCreate, create("/a").body.Append(nil), []acl.Identity{{Scheme: "digest", ID: "u:p"}}},
+		writeNote{1, session, 3, wire.OpCreate, create("/a").Body.Append(nil), []acl.Identity{{Scheme: "digest", ID: "u:p"}}},
 		openNote{1, time.Second},
 		resumeNote{1, session, time.Second, []byte("password")},
 		heardNote{[]int64{session, 2}},

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 )
 
 func TestAPipelineIsAnsweredInOrder(t *testing.T) {
@@ -59,7 +60,7 @@ func TestAnEventComesBeforeTheReplyThatCausedIt(t *testing.T) {
 func TestAnUnknownOpcodeEndsTheConnectionInItsTurn(t *testing.T) {
 	m := standalone(t)
 	c := m.connect()
-	c.send(create("/a"), call{op: 999}, create("/b"))
+	c.send(create("/a"), wiretest.Bare(999), create("/b"))
 	require.Equal(t, wire.OK, c.reply().Code)
 	reply := c.reply()
 	require.Equal(t, wire.Unimplemented, reply.Code)
@@ -74,13 +75,13 @@ func requiringSASL(cfg *Config) {
 }
 
 func (c *client) logIn(password string) wire.Code {
-	c.send(call{wire.OpSASL, token{}})
+	c.send(wire.Part{Op: wire.OpSASL, Body: token{}})
 	nonce := regexp.MustCompile(`nonce="(.*?)"`).FindStringSubmatch(dataOf(c.reply()))[1]
 	sum := func(format string, args ...any) [md5.Size]byte { return md5.Sum(fmt.Appendf(nil, format, args...)) }
 	const uri = "zookeeper/zk-sasl-md5"
 	key := sum("%s:%s:c", sum("bob:zk-sasl-md5:%s", password), nonce)
 	proof := sum("%x:%s:00000001:c:auth:%x", key, nonce, sum("AUTHENTICATE:%s", uri))
-	return c.do(call{wire.OpSASL, token(fmt.Sprintf(
+	return c.do(wire.Part{Op: wire.OpSASL, Body: token(fmt.Sprintf(
 		`username="bob",realm="zk-sasl-md5",nonce=%q,nc=00000001,cnonce="c",digest-uri=%q,response=%x,qop=auth`, nonce, uri, proof))})
 }
 
@@ -89,14 +90,14 @@ func TestRequiredSASL(t *testing.T) {
 	good := m1.connect()
 	require.Equal(t, wire.OK, good.logIn("secret"))
 	private := []wire.ACL{{Perms: 31, Scheme: "auth"}}
-	require.Equal(t, wire.OK, good.do(call{wire.OpCreate, wire.CreateRequest{Path: "/a", ACL: private}}),
+	require.Equal(t, wire.OK, good.do(wire.Part{Op: wire.OpCreate, Body: wire.CreateRequest{Path: "/a", ACL: private}}),
 		"the login reaches the leader")
 
 	wrong := m1.connect()
 	require.Equal(t, wire.SessionClosedRequireSASL, wrong.logIn("guess"))
 	require.True(t, wrong.closed)
 
-	for _, q := range []call{get("/"), create("/b")} {
+	for _, q := range []wire.Part{get("/"), create("/b")} {
 		skipper := m1.connect()
 		require.Equal(t, wire.SessionClosedRequireSASL, skipper.do(q))
 		require.True(t, skipper.closed)
@@ -111,7 +112,7 @@ func TestRequiredSASL(t *testing.T) {
 func TestIdentitiesAreBounded(t *testing.T) {
 	c := standalone(t).connect()
 	auth := func(i int) wire.Code {
-		return c.do(call{wire.OpAuth, wire.AuthRequest{Scheme: "digest", Credentials: fmt.Appendf(nil, "user%d:", i)}})
+		return c.do(wiretest.Auth("digest", fmt.Sprintf("user%d:", i)))
 	}
 	for i := range maxIdentities {
 		require.Equal(t, wire.OK, auth(i))
@@ -124,12 +125,12 @@ func TestIdentitiesAreBounded(t *testing.T) {
 // FuzzHandle pipelines three frames. Each must be answered, unless the
 // connection closes, and the log must replay to the same tree.
 func FuzzHandle(f *testing.F) {
-	multi := call{wire.OpMulti, wire.MultiRequest{{Op: wire.OpCreate, Body: create("/a/b").body}, {Op: wire.OpSetData, Body: set("/a", "").body}}}
-	f.Add(create("/a/").frame(1), syncRoot().frame(2), watchData("/a").frame(3))
-	f.Add(ephemeral("/e").frame(1), multi.frame(2), closeSession().frame(3))
-	f.Add(call{wire.OpSASL, token{}}.frame(1), call{wire.OpAuth, wire.AuthRequest{Scheme: "digest"}}.frame(2), []byte{})
-	f.Add(call{wire.OpReconfig, wire.ReconfigRequest{}}.frame(1),
-		call{wire.OpAddWatch, wire.AddWatchRequest{Path: "/", Mode: 1}}.frame(2), set("/a", "x").frame(3))
+	multi := wiretest.Multi(create("/a/b"), set("/a", ""))
+	f.Add(frameOf(create("/a/"), 1), frameOf(syncRoot(), 2), frameOf(watchData("/a"), 3))
+	f.Add(frameOf(ephemeral("/e"), 1), frameOf(multi, 2), frameOf(closeSession(), 3))
+	f.Add(frameOf(wire.Part{Op: wire.OpSASL, Body: token{}}, 1), frameOf(wire.Part{Op: wire.OpAuth, Body: wire.AuthRequest{Scheme: "digest"}}, 2), []byte{})
+	f.Add(frameOf(wire.Part{Op: wire.OpReconfig, Body: wire.ReconfigRequest{}}, 1),
+		frameOf(wiretest.AddWatch("/", 1), 2), frameOf(set("/a", "x"), 3))
 	f.Fuzz(func(t *testing.T, first, second, third []byte) {
 		m := standalone(t, requiringSASL, func(cfg *Config) { cfg.RequireSASL = false })
 		c := m.connect()

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/internal/zab"
 )
 
@@ -16,7 +17,7 @@ func TestASessionExpiresAfterAFullTimeoutOfSilence(t *testing.T) {
 	client.do(ephemeral("/e"))
 	c.tick(1)
 	c.now = c.now.Add(9 * time.Second)
-	client.do(call{op: wire.OpPing})
+	client.do(wiretest.Bare(wire.OpPing))
 	c.tick(1)
 	c.now = c.now.Add(10*time.Second - 1)
 	c.tick(1)
