@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net"
 	"time"
+
+	"github.com/zkd/zkd/server/internal/node"
 )
 
 // Config describes one server. Set DataDir or InMemory; every other field has
@@ -127,6 +129,9 @@ type Config struct {
 	// accept that (readonlymode.enabled).
 	ReadOnlyMode bool
 }
+
+// Validate reports everything in c that would make [Start] refuse it.
+func (c Config) Validate() error { return node.Config[Member](c).Validate() }
 
 // Member is one server of an ensemble: a server.N line.
 type Member struct {

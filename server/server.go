@@ -17,7 +17,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 
 	"github.com/zkd/zkd/server/internal/member"
@@ -36,15 +35,11 @@ type Server struct {
 // Start recovers the server's data, opens its ports and returns. Clients are
 // served once a quorum has formed: see [Server.WaitServing].
 func Start(c Config) (*Server, error) {
-	if err := c.Validate(); err != nil {
-		for _, l := range []net.Listener{c.ClientListener, c.SecureClientListener, c.PeerListener} {
-			if l != nil {
-				_ = l.Close()
-			}
-		}
-		return nil, fmt.Errorf("invalid configuration: %w", err)
+	plan, err := node.Config[Member](c).Plan()
+	if err != nil {
+		return nil, err
 	}
-	n, err := node.Start(c.withDefaults().forNode())
+	n, err := plan.Start()
 	if err != nil {
 		return nil, err
 	}

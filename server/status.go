@@ -130,3 +130,7 @@ func histogram(h member.Histogram) Histogram {
 	}
 	return out
 }
+
+func publicMember(m zab.Member) Member {
+	return Member{ID: int64(m.ID), Host: m.Host, PeerPort: m.PeerPort, ElectionPort: m.ElectionPort, ClientAddr: m.ClientAddr, Observer: m.Observer}
+}

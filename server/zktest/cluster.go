@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/zkd/zkd/internal/memnet"
-	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/testcert"
 )
 
@@ -161,13 +160,6 @@ func (c *Cluster) findOne(id int) (*member, error) {
 		return nil, err
 	}
 	return found[0], nil
-}
-
-func (c *Cluster) membership() (list []zab.Member) {
-	for _, m := range c.all() {
-		list = append(list, m.spec)
-	}
-	return list
 }
 
 // IDs lists the members, running or not.

@@ -14,6 +14,7 @@ import (
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server"
 	"github.com/zkd/zkd/server/internal/node"
 )
 
@@ -74,15 +75,18 @@ func (m *member) fs() vfs.FS {
 
 // startMembers opens every peer port first, so that no first dial is refused.
 func (c *Cluster) startMembers(members []*member) error {
-	configs := make([]node.Config, len(members))
+	plans, errs := make([]node.Plan, len(members)), make([]error, len(members))
 	for i, m := range members {
-		configs[i] = c.configure(m)
+		plans[i], errs[i] = node.Config[server.Member](c.configure(m)).Plan()
 	}
-	var errs []error
 	for i, m := range members {
-		n, err := node.Start(configs[i])
-		if err != nil {
-			errs = append(errs, fmt.Errorf("starting member %d: %w", m.id, err))
+		var n *node.Node
+		if errs[i] == nil {
+			c.instrument(m, &plans[i])
+			n, errs[i] = plans[i].Start()
+		}
+		if errs[i] != nil {
+			errs[i] = fmt.Errorf("starting member %d: %w", m.id, errs[i])
 		}
 		m.node.Store(n)
 	}
@@ -90,52 +94,58 @@ func (c *Cluster) startMembers(members []*member) error {
 	return errors.Join(errs...)
 }
 
-func (c *Cluster) configure(m *member) node.Config {
-	const syncLimit = 10
+// configure sets a member up as a user of package server would.
+func (c *Cluster) configure(m *member) server.Config {
 	o := &c.opts
-	config := node.Config{
-		ID:         m.spec.ID,
-		Members:    c.membership(),
-		Standalone: o.voters+o.observers == 1 && !o.reconfig,
-		MinVoters:  1,
+	tick := min(o.peerTimeout/10, node.MaxTickTime)
+	syncLimit := min(int(o.peerTimeout/tick), node.MaxTicks/2)
+	config := server.Config{
+		ID: int64(m.id), DataDir: m.dir, Logger: c.log.With("member", m.id),
+		DialPeer: c.peers.dialer(m.id), ClientTLS: m.tls, PeerTLS: m.tls,
 
-		FS: m.fs(), DataDir: m.dir, LogDir: m.dir,
-		SnapshotsKept: 3, CheckpointBytes: 4 << 20, WindowBytes: o.diffWindow,
-
-		Listen:    func(string) (net.Listener, error) { return nil, errors.New("a fixture's members keep their addresses") },
-		Dial:      c.peers.dialer(m.id),
-		ClientTLS: m.tls, PeerTLS: m.tls,
-
-		TickTime: o.peerTimeout / syncLimit, InitLimit: 2 * syncLimit, SyncLimit: syncLimit,
-		Grace:             o.peerTimeout,
+		TickTime: tick, InitLimit: 2 * syncLimit, SyncLimit: syncLimit,
 		MinSessionTimeout: o.minSession, MaxSessionTimeout: o.maxSession,
-		SweepInterval: time.Minute,
-		Now:           c.Now,
 
 		MaxFrameSize: o.maxFrameSize, FourLetterWords: []string{"*"},
 		SuperDigest: o.superDigest, SASLUsers: o.saslUsers, RequireSASL: o.requireSASL,
-		ExtendedTypes: true, EnforceQuota: o.enforceQuota, Reconfig: o.reconfig, ReadOnlyMode: o.readOnlyMode,
-
-		Log: c.log.With("member", m.id),
+		ExtendedTypes: true, EnforceQuota: o.enforceQuota, ReadOnlyMode: o.readOnlyMode,
+		Reconfig: o.reconfig, DisableStandalone: o.reconfig,
 	}
-	config.WrapClient = func(conn net.Conn) net.Conn { return c.gate.wrap(conn, m.id) }
-	hooks := &config.Hooks
-	hooks.Step = func(step quorum.Step) bool { return c.reach(m, step) }
-	hooks.Report = func(r quorum.Report) { c.record(m, r) }
-	hooks.Changed = c.changes.notify
-	hooks.BeforeSync = func(ctx context.Context) error { return c.beforeSync(ctx, m) }
-	if o.readOnlyMode {
-		config.Grace = 100 * time.Millisecond // read-only mode starts after it
+	for _, other := range c.all() {
+		s := other.spec
+		config.Members = append(config.Members, server.Member{
+			ID: int64(s.ID), Host: s.Host, PeerPort: s.PeerPort, ElectionPort: s.ElectionPort, ClientAddr: s.ClientAddr, Observer: s.Observer,
+		})
 	}
 	if m.tls == nil {
-		config.Client.Listener = m.port.lend()
+		config.ClientListener = m.port.lend()
 	} else {
-		config.Secure.Listener = m.port.lend()
+		config.SecureClientListener = m.port.lend()
 	}
-	if !config.Standalone {
-		config.Peer.Listener = c.peers.listen(m.id)
+	if len(config.Members) > 1 || o.reconfig {
+		config.PeerListener = c.peers.listen(m.id)
 	}
 	return config
+}
+
+// instrument puts in what no user can: the disk, the clock and the hooks that the controls work by.
+func (c *Cluster) instrument(m *member, plan *node.Plan) {
+	config, grace := &plan.Member, c.opts.peerTimeout
+	if c.opts.readOnlyMode {
+		grace = 100 * time.Millisecond // read-only mode starts after it
+	}
+	config.Replica.GraceTicks = config.Ticks(grace)
+	config.Replica.Quorum.WindowBytes = c.opts.diffWindow
+	config.Replica.Now = c.Now
+	config.Store.FS = m.fs()
+	// Under TLS the member's line names the secure port, so no plain one may open there.
+	config.Client.Addr = ""
+	config.Listen = func(string) (net.Listener, error) { return nil, errors.New("a fixture's members keep their addresses") }
+	config.Hooks.Step = func(step quorum.Step) bool { return c.reach(m, step) }
+	config.Hooks.Report = func(r quorum.Report) { c.record(m, r) }
+	config.Hooks.Changed = c.changes.notify
+	config.Hooks.BeforeSync = func(ctx context.Context) error { return c.beforeSync(ctx, m) }
+	plan.Conns.Wrap = func(conn net.Conn) net.Conn { return c.gate.wrap(conn, m.id) }
 }
 
 // halt stops a member's node, if it has one, and notes a fault that no control caused.

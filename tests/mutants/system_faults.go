@@ -54,10 +54,10 @@ func nodeFaults() []fault {
 	return []fault{
 		{"drop db.autocreate=false on its way to the member",
 			fails{"server", "TestWithoutAutoCreateFoundingTakesEveryVoter", "whether two of three found"},
-			[]edit{{"server/server.go", "n, err := node.Start(", "c.DisableAutoCreate = false\nn, err := node.Start("}}},
+			[]edit{{"server/server.go", "plan, err :=", "c.DisableAutoCreate = false\nplan, err :="}}},
 		{"drop dataLogDir on its way to the member",
 			fails{"server", "TestTheLogLiesInItsOwnFolder", "in the wrong folder"},
-			[]edit{{"server/wiring.go", "c.LogDir,", `"",`}}},
+			[]edit{{"server/internal/node/wiring.go", "c.LogDir,", `"",`}}},
 		{"mark the tail committed at a clean stop",
 			fails{"server/internal/member", "TestACleanStopLeavesItsTailUncommitted", "not the commit point"},
 			[]edit{{"server/internal/member/stop.go", "Quorum.Committed", "Quorum.Last"}}},

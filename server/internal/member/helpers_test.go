@@ -1,7 +1,6 @@
 package member_test
 
 import (
-	"fmt"
 	"log/slog"
 	"testing"
 	"testing/synctest"
@@ -12,8 +11,7 @@ import (
 	"github.com/zkd/zkd/internal/memnet"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/wire"
-	"github.com/zkd/zkd/internal/zab"
-	"github.com/zkd/zkd/server/internal/member"
+	"github.com/zkd/zkd/server"
 	"github.com/zkd/zkd/server/internal/node"
 	"github.com/zkd/zkd/server/internal/replica"
 	"github.com/zkd/zkd/server/internal/store"
@@ -32,21 +30,21 @@ type running struct {
 func startEnsemble(t *testing.T, size int) []running {
 	t.Helper()
 	network := &memnet.Network{}
-	var list []zab.Member
+	var list []server.Member
 	for i := range size {
-		list = append(list, zab.Member{ID: zab.ID(i + 1), Host: "127.0.0.1", PeerPort: 2881 + i})
+		list = append(list, server.Member{ID: int64(i + 1), Host: "127.0.0.1", PeerPort: 2881 + i})
 	}
 	var members []running
 	for _, self := range list {
+		plan, err := node.Config[server.Member]{
+			ID: self.ID, Members: list, DisableStandalone: true, Reconfig: true,
+			DataDir: dataDir, DialPeer: network.DialContext, TickTime: time.Second,
+			Logger: slog.New(slog.NewTextHandler(t.Output(), nil)).With("id", self.ID),
+		}.Plan()
+		require.NoError(t, err)
 		disk := vfs.NewMem()
-		n, err := node.Start(node.Config{
-			ID: self.ID, Members: list, MinVoters: 1,
-			FS: disk, DataDir: dataDir, CheckpointBytes: 1 << 30,
-			Peer: member.Port{Addr: fmt.Sprint(self.Host, ":", self.PeerPort)}, Listen: network.Listen, Dial: network.DialContext,
-			TickTime: time.Second, InitLimit: 10, SyncLimit: 5,
-			MinSessionTimeout: time.Second, MaxSessionTimeout: time.Minute, SweepInterval: time.Minute, Now: time.Now,
-			Log: slog.New(slog.NewTextHandler(t.Output(), nil)).With("id", self.ID),
-		})
+		plan.Member.Store.FS, plan.Member.Listen, plan.Member.Replica.CheckpointBytes = disk, network.Listen, 1<<30
+		n, err := plan.Start()
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = n.Close() }) // some are meant to end in an error
 		members = append(members, running{n, t, disk})

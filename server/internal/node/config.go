@@ -1,130 +1,92 @@
 package node
 
 import (
+	"cmp"
 	"context"
-	crand "crypto/rand"
 	"crypto/tls"
 	"log/slog"
-	"math/rand/v2"
 	"net"
 	"time"
 
-	"github.com/zkd/zkd/internal/acl"
-	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
-	"github.com/zkd/zkd/quorum"
-	"github.com/zkd/zkd/server/internal/conns"
-	"github.com/zkd/zkd/server/internal/member"
-	"github.com/zkd/zkd/server/internal/peer"
-	"github.com/zkd/zkd/server/internal/replica"
-	"github.com/zkd/zkd/server/internal/store"
-	"github.com/zkd/zkd/server/internal/tree"
-	"github.com/zkd/zkd/server/internal/words"
 )
 
-// Config sets up a Node. It has no defaults and is not checked: package server
-// does both, and documents the fields that it shares.
-type Config struct {
-	ID         zab.ID
-	Members    []zab.Member // this one included
-	Standalone bool
-	MinVoters  int
+// Config is server.Config, which documents the fields, and M is server.Member.
+// Package server and the fixture both convert to it, so the compiler keeps the
+// two structs alike. An alias would have hidden the fields from go doc.
+type Config[M ~memberFields] struct {
+	ID      int64
+	Members []M
 
-	FS              vfs.FS
 	DataDir, LogDir string
-	NoSync          bool
-	SnapshotsKept   int
-	CheckpointBytes int64
-	WindowBytes     int // zero for quorum's default
-	AskEveryVoter   bool
+	InMemory        bool
 
-	Client, Secure, Peer member.Port
-	Listen               func(addr string) (net.Listener, error)
-	Dial                 func(ctx context.Context, network, addr string) (net.Conn, error)
-	ClientTLS, PeerTLS   *tls.Config
-	SkipPeerHostCheck    bool
+	ClientAddr           string
+	ClientListener       net.Listener
+	SecureClientAddr     string
+	SecureClientListener net.Listener
+	ClientTLS            *tls.Config
+
+	PeerAddr          string
+	PeerListener      net.Listener
+	DialPeer          func(ctx context.Context, network, addr string) (net.Conn, error)
+	PeerTLS           *tls.Config
+	SkipPeerHostCheck bool
+
+	Logger *slog.Logger
 
 	TickTime                             time.Duration
 	InitLimit, SyncLimit                 int
-	Grace                                time.Duration // see replica.Config.GraceTicks
 	MinSessionTimeout, MaxSessionTimeout time.Duration
-	SweepInterval                        time.Duration
-	Now                                  func() time.Time // the session clock
 
-	MaxConnsPerAddr, MaxConns int
-	MaxFrameSize              int
-	FourLetterWords           []string
+	MaxConnsPerAddr, MaxConns, MaxFrameSize int
+	FourLetterWords                         []string
 
-	SuperDigest                 string
-	SkipACL                     bool
-	SASLUsers                   map[string]string
-	RequireSASL                 bool
-	ExtendedTypes, EnforceQuota bool
-	Reconfig, ReadOnlyMode      bool
+	SuperDigest string
+	SkipACL     bool
+	SASLUsers   map[string]string
+	RequireSASL bool
 
-	Log        *slog.Logger
-	Hooks      member.Hooks
-	WrapClient func(net.Conn) net.Conn
+	ExtendedTypes          bool
+	ContainerCheckInterval time.Duration
+	EnforceQuota           bool
+
+	NoSync            bool
+	SnapshotsKept     int
+	DisableAutoCreate bool
+
+	Reconfig, DisableStandalone, ReadOnlyMode bool
 }
 
-// tick is the period of the peer clock. It is finer than TickTime, since
-// sessions are renewed and expired once a tick.
-func (c *Config) tick() time.Duration {
-	return min(max(min(c.TickTime, c.MinSessionTimeout)/4, time.Millisecond), 50*time.Millisecond)
+type memberFields = struct {
+	ID                     int64
+	Host                   string
+	PeerPort, ElectionPort int
+	ClientAddr             string
+	Observer               bool
 }
 
-func (c *Config) ticks(d time.Duration) int { return max(1, int(d/c.tick())) }
-
-func (c *Config) silence() time.Duration { return time.Duration(c.SyncLimit) * c.TickTime }
-
-func (c *Config) replica() replica.Config {
-	var seed [32]byte
-	_, _ = crand.Read(seed[:]) // it never fails
-	heartbeat := c.ticks(c.TickTime / 2)
-	return replica.Config{
-		Quorum: quorum.Config{
-			ID:             c.ID,
-			Members:        c.Members,
-			Dynamic:        c.Reconfig,
-			MembersOnly:    c.PeerTLS != nil,
-			AskEveryVoter:  c.AskEveryVoter,
-			HeartbeatTicks: heartbeat,
-			SilenceTicks:   max(c.ticks(c.silence()), 2*heartbeat),
-			SyncTicks:      c.ticks(time.Duration(c.InitLimit) * c.TickTime),
-			WindowBytes:    c.WindowBytes,
-		},
-		Standalone: c.Standalone,
-		MinVoters:  c.MinVoters,
-		Rules: tree.Rules{
-			ACL:           acl.Rules{SuperDigest: c.SuperDigest, Skip: c.SkipACL, SASL: c.SASLUsers != nil, X509: c.ClientTLS != nil},
-			ExtendedTypes: c.ExtendedTypes,
-			EnforceQuota:  c.EnforceQuota,
-		},
-		MinSessionTimeout: c.MinSessionTimeout,
-		MaxSessionTimeout: c.MaxSessionTimeout,
-		SweepInterval:     c.SweepInterval,
-		CheckpointBytes:   c.CheckpointBytes,
-		GraceTicks:        c.ticks(c.Grace),
-		ReadOnly:          c.ReadOnlyMode,
-		SASLUsers:         c.SASLUsers,
-		RequireSASL:       c.RequireSASL,
-		Now:               c.Now,
-		Rand:              rand.New(rand.NewChaCha8(seed)),
+func (c Config[M]) members() (list []zab.Member) {
+	for _, listed := range c.Members {
+		m := memberFields(listed)
+		list = append(list, zab.Member{ID: zab.ID(m.ID), Host: m.Host, PeerPort: m.PeerPort, ElectionPort: m.ElectionPort, ClientAddr: m.ClientAddr, Observer: m.Observer})
 	}
+	return list
 }
 
-func (c *Config) plan() Plan {
-	return Plan{
-		Member: member.Config{
-			Replica: c.replica(),
-			Store:   store.Options{FS: c.FS, DataDir: c.DataDir, LogDir: c.LogDir, KeepSnapshots: c.SnapshotsKept, NoSync: c.NoSync},
-			Mesh:    peer.Config{Dial: c.Dial, TLS: c.PeerTLS, SkipHostCheck: c.SkipPeerHostCheck, AdmitStrangers: c.Reconfig, Timeout: min(c.silence(), conns.HandshakeTimeout)},
-			Tick:    c.tick(), Client: c.Client, Secure: c.Secure, Peer: c.Peer, Listen: c.Listen, Log: c.Log, Hooks: c.Hooks,
-		},
-		Conns: conns.Config{TLS: c.ClientTLS, MaxConns: c.MaxConns, MaxConnsPerAddr: c.MaxConnsPerAddr, MaxFrameSize: c.MaxFrameSize, Wrap: c.WrapClient},
-		Words: words.Config{Allowed: c.FourLetterWords, TickTime: c.TickTime, InitLimit: c.InitLimit, SyncLimit: c.SyncLimit, MaxConnsPerAddr: c.MaxConnsPerAddr},
-	}
+func (c Config[M]) withDefaults() Config[M] {
+	c.LogDir = cmp.Or(c.LogDir, c.DataDir)
+	c.TickTime = cmp.Or(c.TickTime, 2*time.Second)
+	c.InitLimit = cmp.Or(c.InitLimit, 10)
+	c.SyncLimit = cmp.Or(c.SyncLimit, 5)
+	c.MinSessionTimeout = cmp.Or(c.MinSessionTimeout, 2*c.TickTime)
+	c.MaxSessionTimeout = cmp.Or(c.MaxSessionTimeout, 20*c.TickTime)
+	c.MaxFrameSize = cmp.Or(c.MaxFrameSize, 1<<20-1)
+	c.ContainerCheckInterval = cmp.Or(c.ContainerCheckInterval, time.Minute)
+	c.SnapshotsKept = cmp.Or(c.SnapshotsKept, 3)
+	return c
 }
 
-// Start runs a node. It closes the listeners in c if it fails.
-func Start(c Config) (*Node, error) { return c.plan().Start() }
+func (c Config[M]) standalone() bool {
+	return len(c.Members) == 0 || len(c.Members) == 1 && !c.DisableStandalone
+}

@@ -8,7 +8,8 @@ import (
 	"github.com/zkd/zkd/server/internal/words"
 )
 
-// Plan is the configuration of each part.
+// Plan is the configuration of each part. A fixture puts in its own disk, clock
+// and hooks before it starts the plan; package server starts it as it is.
 type Plan struct {
 	Member member.Config
 	Conns  conns.Config

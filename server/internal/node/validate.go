@@ -1,7 +1,6 @@
-package server
+package node
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/zkd/zkd/internal/zab"
 )
 
 const (
@@ -20,10 +21,13 @@ const (
 	maxFrameSize = 64 << 20
 	// maxTimeout is what the protocol's 32 bits of milliseconds hold.
 	maxTimeout = math.MaxInt32 * time.Millisecond
+	// MaxTickTime and MaxTicks keep InitLimit and SyncLimit within a time.Duration.
+	MaxTickTime = time.Hour
+	MaxTicks    = 1_000_000
 )
 
-// Validate reports everything in c that would make [Start] refuse it.
-func (c Config) Validate() error {
+// Validate reports everything in c that would make [Config.Plan] refuse it.
+func (c Config[M]) Validate() error {
 	c = c.withDefaults()
 	var p problems
 	c.checkMembers(&p)
@@ -35,23 +39,6 @@ func (c Config) Validate() error {
 	return errors.Join(p...)
 }
 
-func (c Config) withDefaults() Config {
-	c.LogDir = cmp.Or(c.LogDir, c.DataDir)
-	c.TickTime = cmp.Or(c.TickTime, 2*time.Second)
-	c.InitLimit = cmp.Or(c.InitLimit, 10)
-	c.SyncLimit = cmp.Or(c.SyncLimit, 5)
-	c.MinSessionTimeout = cmp.Or(c.MinSessionTimeout, 2*c.TickTime)
-	c.MaxSessionTimeout = cmp.Or(c.MaxSessionTimeout, 20*c.TickTime)
-	c.MaxFrameSize = cmp.Or(c.MaxFrameSize, 1<<20-1)
-	c.ContainerCheckInterval = cmp.Or(c.ContainerCheckInterval, time.Minute)
-	c.SnapshotsKept = cmp.Or(c.SnapshotsKept, 3)
-	return c
-}
-
-func (c Config) standalone() bool {
-	return len(c.Members) == 0 || len(c.Members) == 1 && !c.DisableStandalone
-}
-
 type problems []error
 
 func (p *problems) require(ok bool, format string, args ...any) {
@@ -60,13 +47,13 @@ func (p *problems) require(ok bool, format string, args ...any) {
 	}
 }
 
-func (c Config) checkMembers(p *problems) {
+func (c Config[M]) checkMembers(p *problems) {
 	p.require(c.ID >= 0, "ID is %d: it must not be negative", c.ID)
 	if len(c.Members) == 0 {
 		return
 	}
-	seen := map[int64]bool{}
-	for _, m := range c.Members {
+	seen := map[zab.ID]bool{}
+	for _, m := range c.members() {
 		p.require(m.ID >= 0, "member %d: an id must not be negative", m.ID)
 		p.require(!seen[m.ID], "member %d is listed twice", m.ID)
 		p.require(m.Host != "", "member %d has no host", m.ID)
@@ -75,17 +62,17 @@ func (c Config) checkMembers(p *problems) {
 		p.require(validAddr(m.ClientAddr), "member %d: client address %q is not host:port", m.ID, m.ClientAddr)
 		seen[m.ID] = true
 	}
-	p.require(seen[c.ID] || c.standalone(), "ID is %d, which is not among the members", c.ID)
-	p.require(slices.ContainsFunc(c.Members, func(m Member) bool { return !m.Observer }), "every member is an observer: an ensemble needs a voter")
+	p.require(seen[zab.ID(c.ID)] || c.standalone(), "ID is %d, which is not among the members", c.ID)
+	p.require(slices.ContainsFunc(c.members(), func(m zab.Member) bool { return !m.Observer }), "every member is an observer: an ensemble needs a voter")
 }
 
-func (c Config) checkStorage(p *problems) {
+func (c Config[M]) checkStorage(p *problems) {
 	p.require(c.InMemory || c.DataDir != "", "there is nowhere to keep data: set DataDir or InMemory")
 	p.require(!c.InMemory || c.LogDir == "", "InMemory is set together with DataDir or LogDir")
 	p.require(c.SnapshotsKept > 0, "SnapshotsKept is %d: it must be positive", c.SnapshotsKept)
 }
 
-func (c Config) checkAddresses(p *problems) {
+func (c Config[M]) checkAddresses(p *problems) {
 	p.require(c.PeerListener == nil || !c.standalone(), "PeerListener is set, but a standalone server has no peers")
 	for _, port := range []struct {
 		name, addr string
@@ -109,23 +96,23 @@ func validAddr(addr string) bool {
 	return addr == "" || err == nil
 }
 
-func (c Config) checkTimes(p *problems) {
-	p.require(c.TickTime >= time.Millisecond && c.TickTime <= time.Hour, "TickTime is %v: it must be between 1ms and 1h", c.TickTime)
-	p.require(c.InitLimit > 0 && c.InitLimit <= 1e6, "InitLimit is %d: it must be between 1 and 1000000", c.InitLimit)
-	p.require(c.SyncLimit > 0 && c.SyncLimit <= 1e6, "SyncLimit is %d: it must be between 1 and 1000000", c.SyncLimit)
+func (c Config[M]) checkTimes(p *problems) {
+	p.require(c.TickTime >= time.Millisecond && c.TickTime <= MaxTickTime, "TickTime is %v: it must be between 1ms and 1h", c.TickTime)
+	p.require(c.InitLimit > 0 && c.InitLimit <= MaxTicks, "InitLimit is %d: it must be between 1 and 1000000", c.InitLimit)
+	p.require(c.SyncLimit > 0 && c.SyncLimit <= MaxTicks, "SyncLimit is %d: it must be between 1 and 1000000", c.SyncLimit)
 	p.require(c.MinSessionTimeout >= time.Millisecond, "MinSessionTimeout is %v: it must be at least 1ms", c.MinSessionTimeout)
 	p.require(c.MaxSessionTimeout <= maxTimeout, "MaxSessionTimeout is %v: it must be at most %v", c.MaxSessionTimeout, maxTimeout)
 	p.require(c.MinSessionTimeout <= c.MaxSessionTimeout, "MinSessionTimeout %v is above MaxSessionTimeout %v", c.MinSessionTimeout, c.MaxSessionTimeout)
 	p.require(c.ContainerCheckInterval > 0, "ContainerCheckInterval is %v: it must be positive", c.ContainerCheckInterval)
 }
 
-func (c Config) checkLimits(p *problems) {
+func (c Config[M]) checkLimits(p *problems) {
 	p.require(c.MaxConnsPerAddr >= 0, "MaxConnsPerAddr is %d: it must not be negative", c.MaxConnsPerAddr)
 	p.require(c.MaxConns >= 0, "MaxConns is %d: it must not be negative", c.MaxConns)
 	p.require(c.MaxFrameSize >= minFrameSize && c.MaxFrameSize <= maxFrameSize, "MaxFrameSize is %d: it must be between %d and %d", c.MaxFrameSize, minFrameSize, maxFrameSize)
 }
 
-func (c Config) checkSecurity(p *problems) {
+func (c Config[M]) checkSecurity(p *problems) {
 	secure := c.SecureClientAddr != "" || c.SecureClientListener != nil
 	p.require(!secure || hasCertificate(c.ClientTLS), "the secure client port needs a ClientTLS with a certificate")
 	p.require(secure || c.ClientTLS == nil, "ClientTLS is set without SecureClientAddr or SecureClientListener")

@@ -1,104 +1,132 @@
-package server
+package node
 
 import (
 	"cmp"
+	crand "crypto/rand"
+	"fmt"
 	"log/slog"
 	"maps"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/zkd/zkd/internal/acl"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/conns"
 	"github.com/zkd/zkd/server/internal/member"
-	"github.com/zkd/zkd/server/internal/node"
+	"github.com/zkd/zkd/server/internal/peer"
+	"github.com/zkd/zkd/server/internal/replica"
+	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/server/internal/tree"
+	"github.com/zkd/zkd/server/internal/words"
 )
 
-// forNode translates a valid Config whose defaults are filled in.
-func (c Config) forNode() node.Config {
-	n := node.Config{
-		ID:         zab.ID(c.ID),
+// Plan checks c, fills in its defaults and translates it for each part. If c is
+// invalid, it closes the listeners in it.
+func (c Config[M]) Plan() (Plan, error) {
+	if err := c.Validate(); err != nil {
+		for _, l := range []net.Listener{c.ClientListener, c.SecureClientListener, c.PeerListener} {
+			if l != nil {
+				_ = l.Close()
+			}
+		}
+		return Plan{}, fmt.Errorf("invalid configuration: %w", err)
+	}
+	c = c.withDefaults()
+	return Plan{
+		Member: c.forMember(),
+		Conns:  conns.Config{TLS: c.ClientTLS, MaxConns: c.MaxConns, MaxConnsPerAddr: c.MaxConnsPerAddr, MaxFrameSize: c.MaxFrameSize},
+		Words: words.Config{
+			Allowed:  slices.Clone(c.FourLetterWords),
+			TickTime: c.TickTime, InitLimit: c.InitLimit, SyncLimit: c.SyncLimit, MaxConnsPerAddr: c.MaxConnsPerAddr,
+		},
+	}, nil
+}
+
+func (c Config[M]) forMember() member.Config {
+	m := member.Config{
+		Store: store.Options{FS: vfs.OS{}, DataDir: c.DataDir, LogDir: c.LogDir, KeepSnapshots: c.SnapshotsKept, NoSync: c.NoSync},
+		Mesh: peer.Config{
+			Dial: c.DialPeer, TLS: c.PeerTLS, SkipHostCheck: c.SkipPeerHostCheck,
+			AdmitStrangers: c.Reconfig, Timeout: min(c.silence(), conns.HandshakeTimeout),
+		},
+		// It is finer than TickTime, since sessions are renewed and expired once a tick.
+		Tick:   min(max(min(c.TickTime, c.MinSessionTimeout)/4, time.Millisecond), 50*time.Millisecond),
+		Listen: func(addr string) (net.Listener, error) { return net.Listen("tcp", addr) },
+		Log:    cmp.Or(c.Logger, slog.New(slog.DiscardHandler)),
+	}
+	if c.InMemory {
+		m.Store.FS, m.Store.DataDir, m.Store.LogDir = vfs.NewMem(), "/memory", "/memory"
+	}
+	if c.DialPeer == nil {
+		m.Mesh.Dial = new(net.Dialer).DialContext
+	}
+	m.Replica = c.forReplica(m.Ticks)
+	m.Client, m.Secure, m.Peer = c.ports()
+	return m
+}
+
+func (c Config[M]) silence() time.Duration { return time.Duration(c.SyncLimit) * c.TickTime }
+
+func (c Config[M]) forReplica(ticks func(time.Duration) int) replica.Config {
+	var seed [32]byte
+	_, _ = crand.Read(seed[:]) // it never fails
+	heartbeat := ticks(c.TickTime / 2)
+	r := replica.Config{
+		Quorum: quorum.Config{
+			ID:             zab.ID(c.ID),
+			Members:        c.members(),
+			Dynamic:        c.Reconfig,
+			MembersOnly:    c.PeerTLS != nil,
+			AskEveryVoter:  c.DisableAutoCreate,
+			HeartbeatTicks: heartbeat,
+			SilenceTicks:   max(ticks(c.silence()), 2*heartbeat),
+			SyncTicks:      ticks(time.Duration(c.InitLimit) * c.TickTime),
+		},
 		Standalone: c.standalone(),
 		MinVoters:  2,
-
-		FS:              vfs.OS{},
-		DataDir:         c.DataDir,
-		LogDir:          c.LogDir,
-		NoSync:          c.NoSync,
-		SnapshotsKept:   c.SnapshotsKept,
-		CheckpointBytes: 4 << 20,
-		AskEveryVoter:   c.DisableAutoCreate,
-
-		Listen:            func(addr string) (net.Listener, error) { return net.Listen("tcp", addr) },
-		Dial:              c.DialPeer,
-		ClientTLS:         c.ClientTLS,
-		PeerTLS:           c.PeerTLS,
-		SkipPeerHostCheck: c.SkipPeerHostCheck,
-
-		TickTime:          c.TickTime,
-		InitLimit:         c.InitLimit,
-		SyncLimit:         c.SyncLimit,
-		Grace:             time.Second,
+		Rules: tree.Rules{
+			ACL:           acl.Rules{SuperDigest: c.SuperDigest, Skip: c.SkipACL, SASL: c.SASLUsers != nil, X509: c.ClientTLS != nil},
+			ExtendedTypes: c.ExtendedTypes,
+			EnforceQuota:  c.EnforceQuota,
+		},
 		MinSessionTimeout: c.MinSessionTimeout,
 		MaxSessionTimeout: c.MaxSessionTimeout,
 		SweepInterval:     c.ContainerCheckInterval,
+		CheckpointBytes:   4 << 20,
+		GraceTicks:        ticks(time.Second),
+		ReadOnly:          c.ReadOnlyMode,
+		SASLUsers:         maps.Clone(c.SASLUsers),
+		RequireSASL:       c.RequireSASL,
 		Now:               time.Now,
-
-		MaxConnsPerAddr: c.MaxConnsPerAddr,
-		MaxConns:        c.MaxConns,
-		MaxFrameSize:    c.MaxFrameSize,
-		FourLetterWords: slices.Clone(c.FourLetterWords),
-
-		SuperDigest:   c.SuperDigest,
-		SkipACL:       c.SkipACL,
-		SASLUsers:     maps.Clone(c.SASLUsers),
-		RequireSASL:   c.RequireSASL,
-		ExtendedTypes: c.ExtendedTypes,
-		EnforceQuota:  c.EnforceQuota,
-		Reconfig:      c.Reconfig,
-		ReadOnlyMode:  c.ReadOnlyMode,
-
-		Log: cmp.Or(c.Logger, slog.New(slog.DiscardHandler)),
+		Rand:              rand.New(rand.NewChaCha8(seed)),
+	}
+	if r.Standalone {
+		r.Quorum.Members = []zab.Member{{ID: r.Quorum.ID}}
 	}
 	if c.DisableStandalone {
-		n.MinVoters = 1
+		r.MinVoters = 1
 	}
-	if c.InMemory {
-		n.FS, n.DataDir, n.LogDir = vfs.NewMem(), "/memory", "/memory"
-	}
-	if c.DialPeer == nil {
-		n.Dial = new(net.Dialer).DialContext
-	}
-	c.place(&n)
-	return n
+	return r
 }
 
-// place fills in the members and the ports.
-func (c Config) place(n *node.Config) {
-	self := Member{ID: c.ID}
-	for _, m := range c.Members {
-		n.Members = append(n.Members, m.internal())
-		if m.ID == c.ID || n.Standalone {
+func (c Config[M]) ports() (client, secure, peers member.Port) {
+	var self zab.Member
+	for _, m := range c.members() {
+		if m.ID == zab.ID(c.ID) || c.standalone() {
 			self = m
 		}
 	}
-	n.Client = member.Port{Addr: cmp.Or(c.ClientAddr, self.ClientAddr), Listener: c.ClientListener}
-	n.Secure = member.Port{Addr: c.SecureClientAddr, Listener: c.SecureClientListener}
-	if n.Client.Addr == "" && c.ClientTLS == nil {
-		n.Client.Addr = "127.0.0.1:0"
+	client = member.Port{Addr: cmp.Or(c.ClientAddr, self.ClientAddr), Listener: c.ClientListener}
+	if client.Addr == "" && c.ClientTLS == nil {
+		client.Addr = "127.0.0.1:0"
 	}
-	if n.Standalone {
-		n.Members = []zab.Member{{ID: n.ID}}
-		return
+	if !c.standalone() {
+		peers = member.Port{Addr: cmp.Or(c.PeerAddr, net.JoinHostPort(self.Host, strconv.Itoa(self.PeerPort))), Listener: c.PeerListener}
 	}
-	n.Peer = member.Port{Addr: cmp.Or(c.PeerAddr, net.JoinHostPort(self.Host, strconv.Itoa(self.PeerPort))), Listener: c.PeerListener}
-}
-
-func (m Member) internal() zab.Member {
-	return zab.Member{ID: zab.ID(m.ID), Host: m.Host, PeerPort: m.PeerPort, ElectionPort: m.ElectionPort, ClientAddr: m.ClientAddr, Observer: m.Observer}
-}
-
-func publicMember(m zab.Member) Member {
-	return Member{ID: int64(m.ID), Host: m.Host, PeerPort: m.PeerPort, ElectionPort: m.ElectionPort, ClientAddr: m.ClientAddr, Observer: m.Observer}
+	return client, member.Port{Addr: c.SecureClientAddr, Listener: c.SecureClientListener}, peers
 }
