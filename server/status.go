@@ -41,6 +41,12 @@ type Status struct {
 	ConfigVersion int64    // the zxid that logged Members
 	// SyncedFollowers and SyncedObservers are zero except on a leader.
 	SyncedFollowers, SyncedObservers int
+	// Learners counts the members connected to a leader, synced or not, and
+	// PendingSyncs the sync requests that wait at it.
+	Learners, PendingSyncs int
+	// These are the bytes in the txns that a leader has sent to its followers, or
+	// -1 before the first. They mean nothing in another mode.
+	LastProposalSize, MinProposalSize, MaxProposalSize int
 
 	// These four are zero while a sync is under way.
 	Nodes, Ephemerals, Sessions int
@@ -112,6 +118,8 @@ func (s *Server) Status() Status {
 		status.Mode = ModeUnavailable
 	}
 	status.SyncedFollowers, status.SyncedObservers = n.SyncedLearners()
+	status.Learners, status.PendingSyncs = len(n.Quorum.Followers), n.Quorum.Barriers
+	status.LastProposalSize, status.MinProposalSize, status.MaxProposalSize = n.Proposals.Last, n.Proposals.Min, n.Proposals.Max
 	if s.PeerAddr() != nil {
 		status.ConfigVersion = int64(n.Quorum.Membership.Version)
 		for _, m := range n.Quorum.Membership.Members {

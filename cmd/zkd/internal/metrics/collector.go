@@ -1,13 +1,13 @@
 package metrics
 
 import (
-	"strconv"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/zkd/zkd/cmd/zkd/internal/probe"
+	"github.com/zkd/zkd/internal/openfiles"
 	"github.com/zkd/zkd/internal/version"
 	"github.com/zkd/zkd/server"
 )
@@ -29,50 +29,58 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 		return
 	}
 	status := s.Status()
-	mntr, _ := s.Command("mntr")
 	out.own(status)
-	out.apache(status, probe.Monitored(mntr))
+	out.apache(status)
 }
 
 type scrape struct{ metrics chan<- prometheus.Metric }
 
 // apache sends what Apache's provider has too, with its names, types and units.
-// There as here, the gauges are those of mntr.
-func (s scrape) apache(status server.Status, mntr map[string]string) {
-	for name, help := range map[string]string{
-		"approximate_data_size":      "Bytes of paths and data in the tree.",
-		"avg_latency":                "Mean time to answer, in milliseconds.",
-		"ephemerals_count":           "Ephemeral nodes.",
-		"global_sessions":            "Sessions open in the ensemble.",
-		"last_proposal_size":         "Bytes in the leader's last proposal.",
-		"learners":                   "Members connected to the leader.",
-		"max_file_descriptor_count":  "The limit on open files.",
-		"max_latency":                "Longest time to answer, in milliseconds.",
-		"max_proposal_size":          "Bytes in the leader's largest proposal.",
-		"min_latency":                "Shortest time to answer, in milliseconds.",
-		"min_proposal_size":          "Bytes in the leader's smallest proposal.",
-		"num_alive_connections":      "Client connections to this member.",
-		"open_file_descriptor_count": "Open files.",
-		"outstanding_requests":       "Requests not yet answered.",
-		"packets_received":           "Frames received from clients.",
-		"packets_sent":               "Frames sent to clients.",
-		"pending_syncs":              "Sync requests waiting at the leader.",
-		"quorum_size":                "Voters in the membership.",
-		"synced_followers":           "Voters that have synced with this leader.",
-		"synced_observers":           "Observers that have synced with this leader.",
-		"uptime":                     "Milliseconds since the start.",
-		"watch_count":                "Watches set on this member.",
-		"znode_count":                "Nodes in the tree.",
-	} {
-		if value, err := strconv.ParseFloat(mntr[name], 64); err == nil {
-			s.gauge(name, help, value, nil)
-		}
+func (s scrape) apache(status server.Status) {
+	if status.Mode != server.ModeUnavailable {
+		s.monitored(status)
 	}
 	elections := prometheus.NewDesc("looking_count", "How often this member has looked for a leader.", nil, nil)
 	s.metrics <- prometheus.MustNewConstMetric(elections, prometheus.CounterValue, float64(status.Elections))
 	s.summary("fsynctime", "Fsyncs of the log, in milliseconds.", status.Fsyncs)
 	s.summary("snapshottime", "Snapshots taken, in milliseconds.", status.Snapshots)
 	s.summary("follower_sync_time", "Syncs with a leader, in milliseconds.", status.DiffSyncs, status.TruncSyncs, status.SnapSyncs)
+}
+
+// monitored sends the gauges that are also lines of mntr, in the modes that have those lines.
+func (s scrape) monitored(status server.Status) {
+	gauge := func(name, help string, value int64) { s.gauge(name, help, float64(value), nil) }
+	mean := status.MeanLatency.Round(100 * time.Nanosecond) // to the four decimals of mntr
+	s.gauge("avg_latency", "Mean time to answer, in milliseconds.", float64(mean)/float64(time.Millisecond), nil)
+	gauge("min_latency", "Shortest time to answer, in milliseconds.", status.MinLatency.Milliseconds())
+	gauge("max_latency", "Longest time to answer, in milliseconds.", status.MaxLatency.Milliseconds())
+	gauge("packets_received", "Frames received from clients.", int64(status.Received))
+	gauge("packets_sent", "Frames sent to clients.", int64(status.Sent))
+	gauge("num_alive_connections", "Client connections to this member.", int64(status.Connections))
+	gauge("outstanding_requests", "Requests not yet answered.", int64(status.Outstanding))
+	gauge("znode_count", "Nodes in the tree.", int64(status.Nodes+1)) // Apache counts the root twice
+	gauge("watch_count", "Watches set on this member.", int64(status.Watches))
+	gauge("ephemerals_count", "Ephemeral nodes.", int64(status.Ephemerals))
+	gauge("global_sessions", "Sessions open in the ensemble.", int64(status.Sessions))
+	gauge("approximate_data_size", "Bytes of paths and data in the tree.", status.DataBytes)
+	gauge("uptime", "Milliseconds since the start.", status.Uptime.Milliseconds())
+	if open, most, ok := openfiles.Count(); ok {
+		gauge("open_file_descriptor_count", "Open files.", open)
+		gauge("max_file_descriptor_count", "The limit on open files.", most)
+	}
+	if status.Members != nil {
+		voters := slices.DeleteFunc(slices.Clone(status.Members), func(m server.Member) bool { return m.Observer })
+		gauge("quorum_size", "Voters in the membership.", int64(len(voters)))
+	}
+	if status.Mode == server.ModeLeader {
+		gauge("learners", "Members connected to the leader.", int64(status.Learners))
+		gauge("synced_followers", "Voters that have synced with this leader.", int64(status.SyncedFollowers))
+		gauge("synced_observers", "Observers that have synced with this leader.", int64(status.SyncedObservers))
+		gauge("pending_syncs", "Sync requests waiting at the leader.", int64(status.PendingSyncs))
+		gauge("last_proposal_size", "Bytes in the leader's last proposal.", int64(status.LastProposalSize))
+		gauge("min_proposal_size", "Bytes in the leader's smallest proposal.", int64(status.MinProposalSize))
+		gauge("max_proposal_size", "Bytes in the leader's largest proposal.", int64(status.MaxProposalSize))
+	}
 }
 
 func (s scrape) own(status server.Status) {

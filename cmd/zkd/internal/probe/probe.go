@@ -76,7 +76,7 @@ func member(ctx context.Context, dial Dial, addr string) Member {
 		return m
 	}
 	mntr, _ := ask(ctx, dial, addr, "mntr") // by default only srvr is allowed
-	if sessions, err := strconv.Atoi(Monitored(mntr)["global_sessions"]); err == nil {
+	if sessions, err := strconv.Atoi(pairs(mntr, "zk_", "\t")["global_sessions"]); err == nil {
 		m.Sessions = &sessions
 	}
 	// The connection that asked is no client's.
@@ -122,9 +122,6 @@ func (m *Member) parse(srvr string) error {
 	m.Role, m.Figures = fields["Mode"], &f
 	return nil
 }
-
-// Monitored parses an answer to mntr. The keys lose their prefix zk_.
-func Monitored(mntr string) map[string]string { return pairs(mntr, "zk_", "\t") }
 
 func pairs(text, prefix, separator string) map[string]string {
 	found := map[string]string{}
