@@ -1,6 +1,14 @@
 package quorum
 
-import "github.com/zkd/zkd/internal/zab"
+import (
+	"errors"
+
+	"github.com/zkd/zkd/internal/zab"
+)
+
+// ErrNotLeading refuses a proposal on a member that is not an established leader, or
+// is about to step down. Nothing was logged, so it is safe to try at the next leader.
+var ErrNotLeading = errors.New("this member is not a leader that takes proposals")
 
 // NextZxid returns the zxid that the next proposal will get. It reports false
 // unless this member is an established leader that still takes proposals.
@@ -13,11 +21,22 @@ func (n *Node) NextZxid() (Zxid, bool) {
 }
 
 // Propose adds data, which must not change afterwards, to the history at
-// NextZxid. It does nothing if there is none.
+// NextZxid. It does nothing if there is none: [Node.TryPropose] says so.
 func (n *Node) Propose(data []byte) {
 	if zxid, ok := n.NextZxid(); ok {
 		n.leader.propose(zxid, zab.KindData, data)
 	}
+}
+
+// TryPropose is Propose, and returns the entry's zxid or [ErrNotLeading]. The entry
+// is committed only when an [Apply] brings that zxid. After a [Halt] it may go either way.
+func (n *Node) TryPropose(data []byte) (Zxid, error) {
+	zxid, ok := n.NextZxid()
+	if !ok {
+		return 0, ErrNotLeading
+	}
+	n.Propose(data)
+	return zxid, nil
 }
 
 func (l *leader) propose(zxid Zxid, kind zab.Kind, data []byte) {

@@ -28,7 +28,7 @@ type Config struct {
 	// after hearing from every voter, and under Dynamic never as the sole one.
 	AskEveryVoter bool
 	// Ensemble is a random number other than zero. It becomes the ensemble's
-	// id if this member is its first leader.
+	// id if this member is its first leader. Only [Config.Validate] checks it.
 	Ensemble uint64
 	// Origin is a digest, other than zero, of a history that came from a backup.
 	// An ensemble founded on it has it in its id, and a member whose epochs are
@@ -56,12 +56,44 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-func (c Config) check() error {
-	if len(c.Members) == 0 {
+// Validate reports a setting under which a Node would be unsafe, or could never serve.
+// Call it before [New], which refuses only Members that are empty or list an ID twice.
+func (c Config) Validate() error {
+	c = c.withDefaults()
+	switch {
+	case c.ID == Nobody:
+		return errors.New("the ID is Nobody")
+	case c.Ensemble == 0:
+		return errors.New("Config.Ensemble is zero: without a random id, another ensemble's history would pass for this one's")
+	case min(c.HeartbeatTicks, c.SilenceTicks, c.SyncTicks, c.WindowBytes) < 0:
+		return errors.New("HeartbeatTicks, SilenceTicks, SyncTicks and WindowBytes must not be negative")
+	case c.HeartbeatTicks > c.SilenceTicks:
+		return fmt.Errorf("HeartbeatTicks (%d) is above SilenceTicks (%d), so idle links would be dropped", c.HeartbeatTicks, c.SilenceTicks)
+	}
+	return checkElectable(c.Members)
+}
+
+// checkElectable refuses sorted members among whom no leader could be elected.
+func checkElectable(members []Member) error {
+	if err := checkDistinct(members); err != nil {
+		return err
+	}
+	m := Membership{Members: members}
+	if _, listed := m.Find(Nobody); listed {
+		return errors.New("a member's ID is Nobody")
+	}
+	if len(m.Voters()) == 0 {
+		return errors.New("every member is an observer")
+	}
+	return nil
+}
+
+func checkDistinct(sorted []Member) error {
+	if len(sorted) == 0 {
 		return errors.New("the membership is empty")
 	}
-	for i, m := range c.Members[1:] {
-		if m.ID == c.Members[i].ID { // it would count twice
+	for i, m := range sorted[1:] {
+		if m.ID == sorted[i].ID { // it would count twice
 			return fmt.Errorf("member %d is listed twice", m.ID)
 		}
 	}

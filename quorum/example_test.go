@@ -3,6 +3,7 @@ package quorum_test
 import (
 	"fmt"
 	"log"
+	"math/rand/v2"
 
 	"github.com/zkd/zkd/quorum"
 )
@@ -13,7 +14,7 @@ func Example() {
 	members := []quorum.Member{{ID: 0}, {ID: 1}, {ID: 2}}
 	var nodes []*quorum.Node
 	for _, member := range members {
-		node, err := quorum.New(quorum.Config{ID: member.ID, Members: members}, quorum.Stored{})
+		node, err := quorum.New(quorum.Config{ID: member.ID, Members: members, Ensemble: rand.Uint64() | 1}, quorum.Stored{})
 		if err != nil {
 			log.Fatal(err)
 		}

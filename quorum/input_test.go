@@ -90,3 +90,47 @@ func TestASnapshotWithALaterMembershipIsRefused(t *testing.T) {
 	c.forge(m3, m1, zab.SnapBegin{Zxid: zab.MakeZxid(1, 5), Membership: Membership{Version: zab.MakeZxid(1, 9)}.Encode()})
 	require.Nil(t, m1.follower)
 }
+
+func TestValidateReportsWhatNewLetsPass(t *testing.T) {
+	sound := Config{ID: 1, Members: voters(2, 1), Ensemble: 7}
+	require.NoError(t, sound.Validate())
+	for cause, spoil := range map[string]func(*Config){
+		"Ensemble is zero":        func(c *Config) { c.Ensemble = 0 },
+		"the ID is Nobody":        func(c *Config) { c.ID = Nobody },
+		"a member's ID is Nobody": func(c *Config) { c.Members = voters(1, Nobody) },
+		"is an observer":          func(c *Config) { c.Members = []Member{{ID: 1, Observer: true}} },
+		"must not be negative":    func(c *Config) { c.SyncTicks = -1 },
+		"above SilenceTicks (20)": func(c *Config) { c.HeartbeatTicks = 21 },
+	} {
+		cfg := sound
+		spoil(&cfg)
+		require.ErrorContains(t, cfg.Validate(), cause)
+		_, err := New(cfg, Stored{})
+		require.NoError(t, err, cause)
+	}
+}
+
+func TestAProposalThatIsNotLoggedSaysWhy(t *testing.T) {
+	c, m1, _, m3 := three(t)
+	_, err := m1.TryPropose([]byte("at a follower"))
+	require.ErrorIs(t, err, ErrNotLeading)
+	_, err = m1.TryProposeMembership(voters(1, 2, 3), nil)
+	require.ErrorIs(t, err, ErrNotLeading)
+	_, err = m3.TryProposeMembership(voters(1, 3, 1), nil)
+	require.ErrorContains(t, err, "member 1 is listed twice")
+
+	version, err := m3.TryProposeMembership(voters(1, 2, 3), nil)
+	require.NoError(t, err)
+	_, err = m3.TryProposeMembership(voters(2, 3), nil)
+	require.ErrorContains(t, err, "not committed yet")
+	zxid, err := m3.TryPropose([]byte("a"))
+	require.NoError(t, err)
+	c.settle()
+	c.requireAgreement("a")
+	require.Equal(t, version, m1.Status().Membership.Version)
+	require.Equal(t, zxid, m1.Status().Committed)
+
+	m3.Yield(1)
+	_, err = m3.TryPropose([]byte("at a leader on its way out"))
+	require.ErrorIs(t, err, ErrNotLeading)
+}

@@ -140,7 +140,8 @@ func (n *Node) HasQuorumOf(members []Member) bool {
 }
 
 // ProposeMembership is Propose for a membership. The payload reaches the
-// application inside the entry. It does nothing while [Status].Reconfiguring.
+// application inside the entry. It does nothing while [Status].Reconfiguring,
+// and takes any members: see [Node.TryProposeMembership].
 func (n *Node) ProposeMembership(members []Member, payload []byte) {
 	zxid, ok := n.NextZxid()
 	if !ok || len(n.memberships) > 1 {
@@ -158,4 +159,21 @@ func (n *Node) ProposeMembership(members []Member, payload []byte) {
 		m.Base = n.log.end()
 	}
 	n.leader.propose(zxid, zab.KindMembership, m.Encode())
+}
+
+// TryProposeMembership is ProposeMembership, and returns the entry's zxid or why nothing
+// was logged: [ErrNotLeading], a change under way, or members that could elect nobody.
+func (n *Node) TryProposeMembership(members []Member, payload []byte) (Zxid, error) {
+	zxid, ok := n.NextZxid()
+	if !ok {
+		return 0, ErrNotLeading
+	}
+	if len(n.memberships) > 1 {
+		return 0, fmt.Errorf("the membership logged at %v is not committed yet", n.newestMembership().Version)
+	}
+	if err := checkElectable(sortedByID(members)); err != nil {
+		return 0, err
+	}
+	n.ProposeMembership(members, payload)
+	return zxid, nil
 }

@@ -47,10 +47,10 @@ type Node struct {
 }
 
 // New returns a node that resumes from what its disk held. Its first effects
-// apply the entries up to the stored commit point.
+// apply the entries up to the stored commit point. See also [Config.Validate].
 func New(cfg Config, stored Stored) (*Node, error) {
 	cfg = cfg.withDefaults()
-	if err := cfg.check(); err != nil {
+	if err := checkDistinct(cfg.Members); err != nil {
 		return nil, err
 	}
 	membership, err := snapshotMembership(stored.Snapshot, stored.Membership)

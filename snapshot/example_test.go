@@ -9,7 +9,7 @@ import (
 	"github.com/zkd/zkd/snapshot"
 )
 
-const zxid snapshot.Zxid = 1<<32 | 7
+var zxid = snapshot.MakeZxid(1, 7)
 
 // One block is found without loading the others.
 func Example() {
@@ -40,7 +40,13 @@ func write(dir string, keys ...string) error {
 
 func find(dir, word string) error {
 	r, err := snapshot.Open(nil, dir, zxid)
-	if err != nil {
+	var damage *snapshot.DamageError
+	switch {
+	case errors.As(err, &damage):
+		return fmt.Errorf("use an older snapshot than %s: %w", damage.File, err)
+	case errors.Is(err, snapshot.ErrNewer):
+		return fmt.Errorf("upgrade this program: %w", err)
+	case err != nil:
 		return err
 	}
 	block, found, err := r.Find([]byte(word))

@@ -27,7 +27,7 @@ type Reader struct {
 }
 
 // Open verifies the checksum of the whole snapshot at z, and opens it. A bad
-// file gives a [DamageError], here or from a later call.
+// file gives a [DamageError], here or from a later call, and a later format [ErrNewer].
 func Open(disk FS, dir string, z Zxid) (*Reader, error) {
 	return open(vfs.OrOS(disk), Path(dir, z), z)
 }

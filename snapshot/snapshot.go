@@ -23,18 +23,6 @@ import (
 
 	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/vfs"
-	"github.com/zkd/zkd/internal/zab"
-)
-
-type (
-	// Zxid places a snapshot in the history.
-	Zxid = zab.Zxid
-	// Block is one piece of a snapshot: a Key and its Data.
-	Block = zab.Block
-	// FS is a disk. Pass nil, for the real one: the others are zkd's own.
-	FS = vfs.FS
-	// DamageError gives the File, Offset and Reason of damage.
-	DamageError = format.DamageError
 )
 
 const (

@@ -155,7 +155,7 @@ func TestWrongNameAndNewerFormat(t *testing.T) {
 
 		require.NoError(t, vfs.WriteFile(disk, Path(dir, at), append(make([]byte, 100), format.Stamp(magic, version+1)...)))
 		_, err = Open(disk, dir, at)
-		require.ErrorIs(t, err, format.ErrNewer)
+		require.ErrorIs(t, err, ErrNewer)
 		require.ErrorContains(t, err, filepath.Base(Path(dir, at)))
 	})
 }

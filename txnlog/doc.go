@@ -35,20 +35,6 @@ import (
 
 	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/vfs"
-	"github.com/zkd/zkd/internal/zab"
-)
-
-type (
-	// Zxid places an entry in the history: an epoch in the high half, a counter from 1 in the low.
-	Zxid = zab.Zxid
-	// Entry is one step of the history: its Zxid, that of the one before as Prev, a Kind and Data.
-	Entry = zab.Entry
-	// Epochs is what a member has promised. Package quorum says what to store.
-	Epochs = zab.Epochs
-	// FS is a disk. Pass nil, for the real one: the others are zkd's own.
-	FS = vfs.FS
-	// DamageError gives the File, Offset and Reason of damage.
-	DamageError = format.DamageError
 )
 
 // Options says where a log is and how it is written.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -64,7 +63,7 @@ func FuzzEpochs(f *testing.F) {
 		require.NoError(t, vfs.WriteFile(disk, "/epochs.a", data))
 		files, err := ReadEpochs(disk, "/")
 		if err != nil {
-			require.ErrorIs(t, err, format.ErrNewer)
+			require.ErrorIs(t, err, ErrNewer)
 			return
 		}
 		if len(files.Damage) > 0 {

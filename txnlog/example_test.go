@@ -22,9 +22,9 @@ func Example() {
 		}
 	}
 	// Output:
-	// 0:1 first
-	// 0:1 first
-	// 0:2 second
+	// 1:1 first
+	// 1:1 first
+	// 1:2 second
 }
 
 func replayAndAppend(dir, text string) error {
@@ -32,7 +32,9 @@ func replayAndAppend(dir, text string) error {
 		fmt.Printf("%v %s\n", e.Zxid, e.Data)
 		return nil
 	})
-	if err != nil {
+	if errors.Is(err, txnlog.ErrNewer) {
+		return fmt.Errorf("upgrade this program: %w", err)
+	} else if err != nil {
 		return err
 	}
 	if survey.Damage != nil {
@@ -42,6 +44,6 @@ func replayAndAppend(dir, text string) error {
 	if err != nil {
 		return err
 	}
-	next := txnlog.Entry{Zxid: l.Last() + 1, Prev: l.Last(), Data: []byte(text)}
+	next := txnlog.Entry{Zxid: txnlog.MakeZxid(1, l.Last().Counter()+1), Prev: l.Last(), Data: []byte(text)}
 	return errors.Join(l.Write([]txnlog.Entry{next}, 0), l.Sync(), l.Close())
 }

@@ -179,12 +179,12 @@ func TestNewerFormatsAreRefusedByName(t *testing.T) {
 	_, disk, o := newLog(t, 0)
 	require.NoError(t, vfs.WriteFile(disk, o.path(0), format.Stamp(segmentMagic, segmentVersion+1)))
 	_, err := Scan(o, 0, nil)
-	require.ErrorIs(t, err, format.ErrNewer)
+	require.ErrorIs(t, err, ErrNewer)
 	require.ErrorContains(t, err, o.path(0))
 
 	require.NoError(t, vfs.WriteFile(disk, "/log/epochs.b", format.Stamp(epochsMagic, epochsVersion+1)))
 	_, err = ReadEpochs(disk, "/log")
-	require.ErrorIs(t, err, format.ErrNewer)
+	require.ErrorIs(t, err, ErrNewer)
 	require.ErrorContains(t, err, "epochs.b")
 }
 
@@ -199,7 +199,7 @@ func FuzzSegment(f *testing.F) {
 		require.NoError(t, vfs.WriteFile(disk, o.path(0), data))
 		survey, err := Scan(o, 0, func(Entry) error { return nil })
 		if err != nil {
-			require.ErrorIs(t, err, format.ErrNewer)
+			require.ErrorIs(t, err, ErrNewer)
 			return
 		}
 		l, err := survey.Open()

@@ -43,7 +43,7 @@ func Segments(o Options) ([]Zxid, error) {
 
 // Scan calls visit with each entry after the given zxid, which is that of the
 // caller's snapshot or zero. Visit may keep the entries. Damage is reported in
-// the Survey; an error is visit's own, a failed read or a newer format.
+// the Survey; an error is visit's own, a failed read or [ErrNewer].
 //
 // A log that ends below after is dead: it was overtaken by a snapshot.
 func Scan(o Options, after Zxid, visit func(Entry) error) (*Survey, error) {
