@@ -8,9 +8,12 @@ import (
 	"testing"
 )
 
-// Ensemble is a [Cluster] whose controls fail a test, with Fatal, in place of
-// returning errors. Call them from the test's own goroutine; others can use
-// the Cluster field.
+// Ensemble is a running ensemble with a control for each failure. A control returns once its
+// effect holds, and fails the test with Fatal if it cannot. So call them from the test's own
+// goroutine; others can use the Cluster field, whose controls return errors.
+//
+// What never fails a test comes from the embedded [Cluster]: Addrs, ConnectString, Dial and
+// DialContext lead to the members; IDs, Now, Faults and Trace describe them.
 type Ensemble struct {
 	*Cluster
 	t testing.TB

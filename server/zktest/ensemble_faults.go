@@ -2,37 +2,42 @@ package zktest
 
 import "time"
 
-// Partition is [Cluster.Partition], and fails the test on an error.
+// Partition splits the members into groups that cannot reach each other, in
+// place of any earlier partition. Those not named form one more group. Links
+// across it break at once. Clients still reach every member.
 func (e *Ensemble) Partition(groups ...[]int) {
 	e.t.Helper()
 	e.check("Partition", e.Cluster.Partition(groups...))
 }
 
-// Isolate is [Cluster.Isolate], and fails the test on an error.
+// Isolate cuts each of the members off from all the others, on top of any partition.
 func (e *Ensemble) Isolate(ids ...int) {
 	e.t.Helper()
 	e.check("Isolate", e.Cluster.Isolate(ids...))
 }
 
-// Silence is [Cluster.Silence], and fails the test on an error.
+// Silence is a one-way partition: what one member sends another no longer
+// arrives, and neither is told. They find out after [PeerTimeout]. If Heal comes
+// first, the bytes arrive late, as TCP would deliver them.
 func (e *Ensemble) Silence(from, to int) {
 	e.t.Helper()
 	e.check("Silence", e.Cluster.Silence(from, to))
 }
 
-// DelayLink is [Cluster.DelayLink], and fails the test on an error.
+// DelayLink holds back all that one member sends another by at least d.
 func (e *Ensemble) DelayLink(from, to int, d time.Duration) {
 	e.t.Helper()
 	e.check("DelayLink", e.Cluster.DelayLink(from, to, d))
 }
 
-// Heal is [Cluster.Heal], and fails the test on an error.
+// Heal undoes Partition, Isolate, Silence and DelayLink.
 func (e *Ensemble) Heal() {
 	e.t.Helper()
 	e.check("Heal", e.Cluster.Heal())
 }
 
-// Once is [Cluster.Once], and fails the test on an error.
+// Once does something to the next request that fits. Where several faults fit,
+// the oldest strikes.
 func (e *Ensemble) Once(m Match, a Action) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.Once(m, a)
@@ -40,7 +45,7 @@ func (e *Ensemble) Once(m Match, a Action) *Fault {
 	return result
 }
 
-// Always is [Cluster.Always], and fails the test on an error.
+// Always does something to every request that fits, until the fault is released.
 func (e *Ensemble) Always(m Match, a Action) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.Always(m, a)
@@ -48,13 +53,15 @@ func (e *Ensemble) Always(m Match, a Action) *Fault {
 	return result
 }
 
-// Disconnect is [Cluster.Disconnect], and fails the test on an error.
+// Disconnect closes the connection of a session, waiting for there to be one.
+// The session stays, and its client may reconnect at once.
 func (e *Ensemble) Disconnect(session int64) {
 	e.t.Helper()
 	e.check("Disconnect", e.Cluster.Disconnect(session))
 }
 
-// Refuse is [Cluster.Refuse], and fails the test on an error.
+// Refuse disconnects a session's client, and hangs up on its attempts to
+// reconnect until the fault is released. The session expires if that takes too long.
 func (e *Ensemble) Refuse(session int64) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.Refuse(session)
@@ -62,7 +69,9 @@ func (e *Ensemble) Refuse(session int64) *Fault {
 	return result
 }
 
-// Starve is [Cluster.Starve], and fails the test on an error.
+// Starve silently drops all that a session's client sends and is sent, on its
+// present connection and any new one, until the fault is released. Release
+// closes the connections that lost something.
 func (e *Ensemble) Starve(session int64) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.Starve(session)
@@ -70,7 +79,7 @@ func (e *Ensemble) Starve(session int64) *Fault {
 	return result
 }
 
-// Record is [Cluster.Record], and fails the test on an error.
+// Record starts a recording. It sees requests before any fault does.
 func (e *Ensemble) Record(m Match) *Recording {
 	e.t.Helper()
 	result, err := e.Cluster.Record(m)
@@ -78,7 +87,7 @@ func (e *Ensemble) Record(m Match) *Recording {
 	return result
 }
 
-// AwaitRequests is [Cluster.AwaitRequests], and fails the test on an error.
+// AwaitRequests returns a recording's requests once there are at least n.
 func (e *Ensemble) AwaitRequests(r *Recording, n int) []Request {
 	e.t.Helper()
 	result, err := e.Cluster.AwaitRequests(r, n)
@@ -86,19 +95,21 @@ func (e *Ensemble) AwaitRequests(r *Recording, n int) []Request {
 	return result
 }
 
-// Await is [Cluster.Await], and fails the test on an error.
+// Await returns once the fault has struck: a request or a member is held, a
+// reply is lost, an fsync has failed and stopped its member, and so on.
 func (e *Ensemble) Await(f *Fault) {
 	e.t.Helper()
 	e.check("Await", e.Cluster.Await(f))
 }
 
-// Release is [Cluster.Release], and fails the test on an error.
+// Release ends a fault, and lets go of whatever it holds.
 func (e *Ensemble) Release(f *Fault) {
 	e.t.Helper()
 	e.check("Release", e.Cluster.Release(f))
 }
 
-// HoldFsync is [Cluster.HoldFsync], and fails the test on an error.
+// HoldFsync keeps each fsync of a member's log from returning, until the fault
+// is released. It outlasts restarts.
 func (e *Ensemble) HoldFsync(id int) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.HoldFsync(id)
@@ -106,7 +117,7 @@ func (e *Ensemble) HoldFsync(id int) *Fault {
 	return result
 }
 
-// FailFsync is [Cluster.FailFsync], and fails the test on an error.
+// FailFsync makes the next fsync of a member's log fail, which stops the member.
 func (e *Ensemble) FailFsync(id int) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.FailFsync(id)
@@ -114,7 +125,8 @@ func (e *Ensemble) FailFsync(id int) *Fault {
 	return result
 }
 
-// FillDisk is [Cluster.FillDisk], and fails the test on an error.
+// FillDisk makes every write to a member's disk fail for lack of space, until
+// the fault is released. The first one stops the member.
 func (e *Ensemble) FillDisk(id int) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.FillDisk(id)
@@ -122,13 +134,15 @@ func (e *Ensemble) FillDisk(id int) *Fault {
 	return result
 }
 
-// DamageLog is [Cluster.DamageLog], and fails the test on an error.
+// DamageLog flips a byte of the oldest txn that a stopped member would read
+// from its log, as a rotting disk might. The member finds out when it starts.
 func (e *Ensemble) DamageLog(id int) {
 	e.t.Helper()
 	e.check("DamageLog", e.Cluster.DamageLog(id))
 }
 
-// Disk is [Cluster.Disk], and fails the test on an error.
+// Disk returns what a power cut would leave of a member's disk now. With the
+// Dir option it cannot tell what was fsynced, and returns what the files hold.
 func (e *Ensemble) Disk(id int) Disk {
 	e.t.Helper()
 	result, err := e.Cluster.Disk(id)
@@ -136,13 +150,15 @@ func (e *Ensemble) Disk(id int) Disk {
 	return result
 }
 
-// Snapshot is [Cluster.Snapshot], and fails the test on an error.
+// Snapshot makes a running member store a snapshot of all that it has committed.
 func (e *Ensemble) Snapshot(id int) {
 	e.t.Helper()
 	e.check("Snapshot", e.Cluster.Snapshot(id))
 }
 
-// HoldAt is [Cluster.HoldAt], and fails the test on an error.
+// HoldAt pauses a member the next time that it reaches a step, even if that is
+// after a restart. While it is held, look at it with Disk, DumpMember and
+// Status; then Release the fault, or Crash the member, or cut its power.
 func (e *Ensemble) HoldAt(id int, step Step) *Fault {
 	e.t.Helper()
 	result, err := e.Cluster.HoldAt(id, step)
@@ -150,7 +166,7 @@ func (e *Ensemble) HoldAt(id int, step Step) *Fault {
 	return result
 }
 
-// LastSync is [Cluster.LastSync], and fails the test on an error.
+// LastSync returns the latest sync that a member finished as a follower.
 func (e *Ensemble) LastSync(id int) Sync {
 	e.t.Helper()
 	result, err := e.Cluster.LastSync(id)

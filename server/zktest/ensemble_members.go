@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Addr is [Cluster.Addr], and fails the test on an error.
+// Addr returns one member's host:port for clients.
 func (e *Ensemble) Addr(id int) string {
 	e.t.Helper()
 	result, err := e.Cluster.Addr(id)
@@ -13,7 +13,8 @@ func (e *Ensemble) Addr(id int) string {
 	return result
 }
 
-// ClientTLS is [Cluster.ClientTLS], and fails the test on an error.
+// ClientTLS returns a config that trusts the members and presents a new
+// certificate, whose x509 identity is "CN=" and the name. It needs the [TLS] option.
 func (e *Ensemble) ClientTLS(name string) *tls.Config {
 	e.t.Helper()
 	result, err := e.Cluster.ClientTLS(name)
@@ -21,7 +22,7 @@ func (e *Ensemble) ClientTLS(name string) *tls.Config {
 	return result
 }
 
-// Command is [Cluster.Command], and fails the test on an error.
+// Command returns a running member's answer to a four-letter word.
 func (e *Ensemble) Command(id int, word string) string {
 	e.t.Helper()
 	result, err := e.Cluster.Command(id, word)
@@ -29,49 +30,53 @@ func (e *Ensemble) Command(id int, word string) string {
 	return result
 }
 
-// Stop is [Cluster.Stop], and fails the test on an error.
+// Stop shuts members down cleanly. Like the other controls that change who can
+// reach whom, it returns once the ensemble has settled: see [Ensemble.Settle].
 func (e *Ensemble) Stop(ids ...int) {
 	e.t.Helper()
 	e.check("Stop", e.Cluster.Stop(ids...))
 }
 
-// Crash is [Cluster.Crash], and fails the test on an error.
+// Crash kills members at one instant, as kill -9 does. What they wrote and did
+// not fsync survives in the page cache.
 func (e *Ensemble) Crash(ids ...int) {
 	e.t.Helper()
 	e.check("Crash", e.Cluster.Crash(ids...))
 }
 
-// PowerCut is [Cluster.PowerCut], and fails the test on an error.
+// PowerCut crashes members, if they run, and drops all that they did not fsync.
 func (e *Ensemble) PowerCut(ids ...int) {
 	e.t.Helper()
 	e.check("PowerCut", e.Cluster.PowerCut(ids...))
 }
 
-// Wipe is [Cluster.Wipe], and fails the test on an error.
+// Wipe crashes members, if they run, and empties their disks.
 func (e *Ensemble) Wipe(ids ...int) {
 	e.t.Helper()
 	e.check("Wipe", e.Cluster.Wipe(ids...))
 }
 
-// Restart is [Cluster.Restart], and fails the test on an error.
+// Restart starts members on their disks and addresses. One that still runs is
+// stopped first.
 func (e *Ensemble) Restart(ids ...int) {
 	e.t.Helper()
 	e.check("Restart", e.Cluster.Restart(ids...))
 }
 
-// Pause is [Cluster.Pause], and fails the test on an error.
+// Pause freezes a member, as SIGSTOP or a long garbage collection does. Its
+// clients hear nothing. Its peers give up on it without waiting for PeerTimeout.
 func (e *Ensemble) Pause(id int) {
 	e.t.Helper()
 	e.check("Pause", e.Cluster.Pause(id))
 }
 
-// Resume is [Cluster.Resume], and fails the test on an error.
+// Resume lets a member go on after Pause, or from the step where it is held.
 func (e *Ensemble) Resume(id int) {
 	e.t.Helper()
 	e.check("Resume", e.Cluster.Resume(id))
 }
 
-// Leader is [Cluster.Leader], and fails the test on an error.
+// Leader returns the member that a quorum follows, waiting for one if need be.
 func (e *Ensemble) Leader() int {
 	e.t.Helper()
 	result, err := e.Cluster.Leader()
@@ -79,7 +84,7 @@ func (e *Ensemble) Leader() int {
 	return result
 }
 
-// Followers is [Cluster.Followers], and fails the test on an error.
+// Followers returns the voters that follow the [Ensemble.Leader].
 func (e *Ensemble) Followers() []int {
 	e.t.Helper()
 	result, err := e.Cluster.Followers()
@@ -87,19 +92,24 @@ func (e *Ensemble) Followers() []int {
 	return result
 }
 
-// Elect is [Cluster.Elect], and fails the test on an error.
+// Elect makes a voter the leader, by a real election unless it leads already.
+// Clients are disconnected and keep their sessions; no committed write is lost.
 func (e *Ensemble) Elect(id int) {
 	e.t.Helper()
 	e.check("Elect", e.Cluster.Elect(id))
 }
 
-// Settle is [Cluster.Settle], and fails the test on an error.
+// Settle returns once the members are where the present faults must bring
+// them. If a quorum can form, it has a leader, and every member that can reach
+// the leader serves and has applied all that was committed before the call. No
+// other member serves, except in read-only mode. Settle does not wait for a
+// member that is held or silenced, nor for an election while there is one.
 func (e *Ensemble) Settle() {
 	e.t.Helper()
 	e.check("Settle", e.Cluster.Settle())
 }
 
-// Status is [Cluster.Status], and fails the test on an error.
+// Status returns a member's present state. It waits for nothing.
 func (e *Ensemble) Status(id int) Status {
 	e.t.Helper()
 	result, err := e.Cluster.Status(id)
@@ -107,7 +117,8 @@ func (e *Ensemble) Status(id int) Status {
 	return result
 }
 
-// AddMember is [Cluster.AddMember], and fails the test on an error.
+// AddMember starts a new voter, lets it sync, and adds it by a reconfiguration.
+// It returns the new id.
 func (e *Ensemble) AddMember() int {
 	e.t.Helper()
 	result, err := e.Cluster.AddMember()
@@ -115,7 +126,8 @@ func (e *Ensemble) AddMember() int {
 	return result
 }
 
-// AddObserver is [Cluster.AddObserver], and fails the test on an error.
+// AddObserver starts a new member that counts in no quorum, lets it sync, and adds it by a
+// reconfiguration. It returns the new id.
 func (e *Ensemble) AddObserver() int {
 	e.t.Helper()
 	result, err := e.Cluster.AddObserver()
@@ -123,13 +135,14 @@ func (e *Ensemble) AddObserver() int {
 	return result
 }
 
-// RemoveMember is [Cluster.RemoveMember], and fails the test on an error.
+// RemoveMember removes a member by a reconfiguration, and then stops it for
+// good. If it led, another is elected.
 func (e *Ensemble) RemoveMember(id int) {
 	e.t.Helper()
 	e.check("RemoveMember", e.Cluster.RemoveMember(id))
 }
 
-// Sessions is [Cluster.Sessions], and fails the test on an error.
+// Sessions lists the open sessions in order of id.
 func (e *Ensemble) Sessions() []Session {
 	e.t.Helper()
 	result, err := e.Cluster.Sessions()
@@ -137,7 +150,8 @@ func (e *Ensemble) Sessions() []Session {
 	return result
 }
 
-// MemberOf is [Cluster.MemberOf], and fails the test on an error.
+// MemberOf returns the member that serves a session, waiting for its client to
+// connect if need be.
 func (e *Ensemble) MemberOf(session int64) int {
 	e.t.Helper()
 	result, err := e.Cluster.MemberOf(session)
@@ -145,25 +159,32 @@ func (e *Ensemble) MemberOf(session int64) int {
 	return result
 }
 
-// ExpireSession is [Cluster.ExpireSession], and fails the test on an error.
+// ExpireSession ends a session at the server, as its timeout would. It returns
+// once the session's ephemerals are gone on every member that follows the
+// leader. The client finds out when it reconnects.
 func (e *Ensemble) ExpireSession(session int64) {
 	e.t.Helper()
 	e.check("ExpireSession", e.Cluster.ExpireSession(session))
 }
 
-// AdvanceClock is [Cluster.AdvanceClock], and fails the test on an error.
+// AdvanceClock moves the session clock on by d, and returns once the sessions,
+// TTL nodes and empty containers that are due have gone. A client that is
+// connected to the quorum, and not starved, is taken to have pinged all along.
+// The clock that members watch each other by does not move.
 func (e *Ensemble) AdvanceClock(d time.Duration) {
 	e.t.Helper()
 	e.check("AdvanceClock", e.Cluster.AdvanceClock(d))
 }
 
-// Seed is [Cluster.Seed], and fails the test on an error.
+// Seed gives each path its data. It creates the nodes that are missing,
+// parents included, as persistent ones with an open ACL.
 func (e *Ensemble) Seed(nodes Tree) {
 	e.t.Helper()
 	e.check("Seed", e.Cluster.Seed(nodes))
 }
 
-// Dump is [Cluster.Dump], and fails the test on an error.
+// Dump returns the ensemble's tree, without the root and /zookeeper. It shows
+// every write that has been acknowledged.
 func (e *Ensemble) Dump() Tree {
 	e.t.Helper()
 	result, err := e.Cluster.Dump()
@@ -171,7 +192,8 @@ func (e *Ensemble) Dump() Tree {
 	return result
 }
 
-// DumpMember is [Cluster.DumpMember], and fails the test on an error.
+// DumpMember returns a running member's tree as it is now, even if the member
+// is paused, lags, or holds a diff that is not yet committed.
 func (e *Ensemble) DumpMember(id int) Tree {
 	e.t.Helper()
 	result, err := e.Cluster.DumpMember(id)
@@ -179,7 +201,7 @@ func (e *Ensemble) DumpMember(id int) Tree {
 	return result
 }
 
-// AwaitStatus is [Cluster.AwaitStatus], and fails the test on an error.
+// AwaitStatus returns a member's status once it passes the test.
 func (e *Ensemble) AwaitStatus(id int, test func(Status) bool) Status {
 	e.t.Helper()
 	result, err := e.Cluster.AwaitStatus(id, test)
