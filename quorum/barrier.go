@@ -20,11 +20,12 @@ type barrier struct {
 	from  *learner // nil for the leader's own
 	token uint64
 	round uint64 // the probe that confirms it; zero until that has gone
-	last  Zxid
+	last  Zxid   // the end of the history when that probe left
 }
 
-// confirmBarriers sends one probe for all new barriers, and answers those
-// whose probe a quorum has answered.
+// confirmBarriers sends one probe for all new barriers, and answers those whose probe a quorum
+// has answered. Without the probe, a leader that was deposed and has not noticed would vouch
+// for a history that lacks its successor's writes.
 func (l *leader) confirmBarriers() {
 	if count := len(l.unconfirmed); count > 0 && l.unconfirmed[count-1].round == 0 {
 		l.round++

@@ -47,7 +47,8 @@ func (l *leader) propose(zxid Zxid, kind zab.Kind, data []byte) {
 	l.retiring = zxid.Counter() == l.cfg.MaxCounter
 }
 
-// broadcast sends new proposals on, without waiting for our own disk (L8).
+// broadcast sends new proposals on without waiting for our own disk, so that all the fsyncs
+// overlap. That is safe because considerChosen counts us only after ours. (L8)
 func (l *leader) broadcast() {
 	if l.sent == l.log.end() {
 		return
@@ -62,8 +63,10 @@ func (l *leader) broadcast() {
 	l.sent = l.log.end()
 }
 
-// startSyncs is L4 and L5. It follows broadcast, so each proposal is either in
-// a learner's diff or comes behind its NEWLEADER.
+// startSyncs sends each learner that has promised what it lacks of our history, and then
+// NEWLEADER, whose ack will cover all of it. It runs right after broadcast, so each proposal
+// is either in a learner's diff or comes behind its NEWLEADER: none is missed or sent twice.
+// (L4, L5)
 func (l *leader) startSyncs() {
 	for _, f := range l.learners {
 		if f.phase != promised {
@@ -78,7 +81,10 @@ func (l *leader) startSyncs() {
 	}
 }
 
-// bridge brings a learner to a point in our history, and returns that point.
+// bridge brings a learner to a point in our history, and returns that point for the diff to
+// start from. One that is behind all that we keep in memory gets a snapshot (SNAP). One whose
+// log ends in entries that we lack is told to cut them (TRUNC). Any other is there already
+// (DIFF). Its last zxid is enough to tell, since a zxid never names two entries. (L4)
 func (l *leader) bridge(f *learner) (SyncKind, Zxid) {
 	last := f.progress.Last
 	if last < l.log.base {
@@ -99,8 +105,8 @@ func (l *leader) bridge(f *learner) (SyncKind, Zxid) {
 	return SyncTrunc, match
 }
 
-// advanceCommit is L8. It goes round again because committing a membership
-// changes what a quorum is.
+// advanceCommit commits up to the highest entry that a quorum holds on disk. It goes round
+// again because committing a membership changes what a quorum is. (L8)
 func (l *leader) advanceCommit() {
 	for {
 		before := l.committed
@@ -118,7 +124,7 @@ func (l *leader) advanceCommit() {
 func (l *leader) considerChosen(z Zxid) {
 	holds := func(id ID) bool {
 		if id == l.cfg.ID {
-			return l.last >= z // D3
+			return l.last >= z // like any follower, we count only after our fsync (D3)
 		}
 		return l.counts(id, func(f *learner) bool { return f.acked >= z })
 	}
@@ -127,7 +133,9 @@ func (l *leader) considerChosen(z Zxid) {
 	}
 }
 
-// updateLearners passes on the commit point (L7) and the application's notes.
+// updateLearners passes on the commit point and the application's notes. A learner gets
+// UPTODATE only once its whole diff is committed, because it then shows that diff to clients.
+// (L7)
 func (l *leader) updateLearners() {
 	for _, f := range l.learners {
 		switch {

@@ -107,11 +107,11 @@ func sortedByID(members []Member) []Member {
 // Stored is what a member found on its disk, all of it durable. The
 // application starts from the snapshot.
 type Stored struct {
-	Epochs     Epochs
-	Snapshot   Zxid
-	Membership []byte  // from the snapshot's header
+	Epochs     Epochs  // as last stored
+	Snapshot   Zxid    // where the application starts; zero if it has no snapshot
+	Membership []byte  // what [Node.SnapshotHeader] gave for that snapshot
 	Entries    []Entry // all that follow the snapshot
-	Marker     Zxid    // the highest stored commit point
+	Marker     Zxid    // the highest stored commit point: see [Append]
 	// Initialized is an operator's word that the configured members may go on without
 	// those of a logged membership that is not dynamic, and without what only they hold.
 	Initialized bool

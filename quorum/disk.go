@@ -2,13 +2,14 @@ package quorum
 
 import "slices"
 
-// diskQueue orders a node's writes. One is under way at a time, so that what
-// arrives during an fsync becomes the next batch: that is group commit.
+// diskQueue orders a node's writes. Each starts only once the one before is durable, so the
+// order of queueing is the order on disk, whenever a crash comes. What arrives during an fsync
+// becomes the next batch: that is group commit.
 type diskQueue struct {
 	writes  []queuedWrite
 	busy    bool // writes[0] is under way
 	waited  int  // ticks that it has taken
-	rested  bool // none has been since the last tick
+	rested  bool // no write has begun since the last tick
 	backlog int  // bytes in writes
 
 	epochs  Epochs // as they will be once the queue has drained
@@ -44,13 +45,16 @@ func (n *Node) queueWrite(write Write, then func()) {
 	n.disk.push(queuedWrite{write: write, then: then})
 }
 
+// storeEpochs queues a change to the epochs. The node goes by the old ones until it is
+// durable, so it never tells a peer of a promise that a crash could erase.
 func (n *Node) storeEpochs(change func(*Epochs), then func()) {
 	change(&n.disk.epochs)
 	n.queueWrite(StoreEpochs{Epochs: n.disk.epochs}, then)
 }
 
-// storeCurrent records that the log holds an epoch's whole starting history.
-// Whatever a frayed log had lost is then either back, or was never chosen.
+// storeCurrent records that the log holds an epoch's whole starting history, so it must be
+// queued behind that history. Whatever a frayed log had lost is then either back, or was never
+// chosen.
 func (n *Node) storeCurrent(epoch uint32, ensemble uint64, then func()) {
 	n.storeEpochs(func(e *Epochs) {
 		e.Current, e.Frayed = epoch, false
@@ -76,6 +80,8 @@ func (n *Node) logProposals(entries []Entry, then func()) error {
 	return nil
 }
 
+// startWrite hands the caller the next write, if none is under way. Each batch carries the
+// present commit point, which so gets stored without an fsync of its own.
 func (n *Node) startWrite() {
 	d := &n.disk
 	if d.busy || d.idle() {

@@ -10,8 +10,9 @@ type Send struct {
 	Message Message
 }
 
-// SendSnapshot queues the application's present state on the link to a peer,
-// ahead of any later Send. Wrap turns each block into its message.
+// SendSnapshot queues the application's present state on the link to a peer, ahead of any
+// later Send. Wrap turns each block into its message. It comes only for a follower that is
+// further behind than [Config].WindowBytes or [Stored].Snapshot.
 type SendSnapshot struct {
 	To   ID
 	Wrap func(Block) Message
@@ -58,17 +59,18 @@ type DiscardSnapshot struct{}
 // Restore replaces the application's state by the snapshot just installed.
 type Restore struct{ Zxid Zxid }
 
-// Apply hands entries to the application. Tentative ones may yet be lost:
-// until Confirm or Rollback, nothing may observe or store its state.
+// Apply hands entries to the application, in order. Tentative ones are a follower's diff, and
+// may yet be lost: until Confirm or Rollback, nothing may observe or store its state.
 type Apply struct {
 	Entries   []Entry
 	Tentative bool
 }
 
-// Confirm says that the tentative entries are committed.
+// Confirm says that the tentative entries are committed, and may now be shown.
 type Confirm struct{}
 
-// Rollback undoes the tentative entries, back to Committed.
+// Rollback undoes the tentative entries, back to Committed, because the next leader may not
+// have them. Those that it does have come back with the next sync.
 type Rollback struct{ Committed Zxid }
 
 // Serve admits clients. It comes once in each role that gets that far.

@@ -4,15 +4,21 @@ import "github.com/zkd/zkd/internal/zab"
 
 // An election has no rounds and no timers. Each member keeps its peers told of
 // its state and its vote, and works out its own from theirs whenever that
-// changes. Election only nominates: safety comes from L3.
+// changes. Election only nominates: no log is touched until the nominee has
+// collected promises, in [leader.discover].
 
+// progress is what elections and discovery compare: the current epoch first, and then the end
+// of the log. A longer log from an older epoch may end in entries that a later leader left out
+// for good.
 func (n *Node) progress() zab.Progress { return zab.Progress{Current: n.epochs.Current, Last: n.last} }
 
 func progressOf(notice zab.Notice) zab.Progress {
 	return zab.Progress{Current: notice.Epochs.Current, Last: notice.Last}
 }
 
-// look is E4.
+// look runs whenever a member without a leader has news. It follows a peer that already leads,
+// or else leads once a quorum votes for it. A wrong choice costs only time, since a leader
+// must still collect promises. (E4)
 func (n *Node) look() {
 	if n.epochs.Standing == zab.Blank {
 		n.lookWhileBlank()
@@ -29,6 +35,8 @@ func (n *Node) look() {
 	n.reportIfStranded()
 }
 
+// join follows a leader. A member whose ensemble was founded without it first goes into
+// quarantine, and comes back here once that is stored: see [cameLate].
 func (n *Node) join(leader ID) {
 	notice, _ := n.noticeOf(leader)
 	if epochs := n.epochs; epochs.Standing == zab.Intact && cameLate(n.identity(), notice) {
@@ -72,11 +80,14 @@ func leaderRank(notice zab.Notice) uint64 {
 	return uint64(notice.Epochs.Accepted)
 }
 
+// canSupport reports whether our vote and promise could help a peer to lead: it must count us,
+// and must not be behind us.
 func (n *Node) canSupport(notice zab.Notice) bool {
 	return notice.CountsYou && n.isIntact(n.cfg.ID) && !n.isApart(notice) && progressOf(notice).Compare(n.progress()) >= 0
 }
 
-// vote is E3: the candidate with the greatest (current epoch, last, id).
+// vote returns the candidate with the greatest (current epoch, last zxid, id), or Nobody.
+// Members with the same news pick the same one, so no rounds are needed. (E3)
 func (n *Node) vote() ID {
 	best := zab.Candidate{ID: Nobody}
 	consider := func(id ID, p zab.Progress) {
@@ -96,7 +107,7 @@ func (n *Node) vote() ID {
 }
 
 // isCandidate reports whether a quorum could elect us. A member that could
-// not win does not stand, so it cannot draw votes from one that could.
+// not win does not stand, so it cannot draw votes from one that could. (E3)
 func (n *Node) isCandidate() bool {
 	if n.abstaining || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
 		return false

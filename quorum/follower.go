@@ -23,7 +23,7 @@ type follower struct {
 
 	acknowledged bool // NEWLEADER; no other ack may leave before that one
 	upToDate     bool // UPTODATE has come
-	onProbation  bool // it was quarantined then
+	onProbation  bool // it was in quarantine when UPTODATE came: see admit
 	acked        Zxid
 	chosen       Zxid // the leader's commit point, which may be ahead of our disk
 
@@ -36,9 +36,9 @@ type follower struct {
 type expectation uint8
 
 const (
-	expectEpoch expectation = iota
-	expectNothing
-	expectSync
+	expectEpoch   expectation = iota
+	expectNothing             // until our promise is stored and sent
+	expectSync                // TRUNC, SNAP, a diff or NEWLEADER
 	expectBlocks
 	expectDiff
 	expectProposals
@@ -46,7 +46,8 @@ const (
 
 var errUnexpected = errors.New("out of turn")
 
-// follow is F1.
+// follow starts a new attempt. FOLLOWERINFO tells the leader the highest epoch that we have
+// promised, so that it can pick a higher one. (F1)
 func (n *Node) follow(leader ID) {
 	n.attempts++
 	n.role, n.follower = zab.Following, &follower{Node: n, leader: leader, attempt: n.attempts}
@@ -73,9 +74,11 @@ func (f *follower) receive(body zab.Body) {
 	}
 }
 
+// takeBroadcast handles what comes after NEWLEADER. Proposals may come at once, and queue for
+// the disk behind the diff; flush acknowledges them. (F10)
 func (f *follower) takeBroadcast(body zab.Body) error {
 	if m, ok := body.(zab.Propose); ok {
-		return f.logProposals(m.Entries, nil) // F10
+		return f.logProposals(m.Entries, nil)
 	}
 	if !f.acknowledged {
 		return errUnexpected
@@ -105,6 +108,8 @@ func (f *follower) takeBroadcast(body zab.Body) error {
 	return nil
 }
 
+// learnCommit takes the leader's commit point. It must name an entry that we were sent, and
+// never fall.
 func (f *follower) learnCommit(chosen Zxid) error {
 	if chosen < max(f.chosen, f.sync.To) || f.log.floor(chosen) != chosen {
 		return fmt.Errorf("%v is not an entry at or after %v", chosen, max(f.chosen, f.sync.To))
@@ -115,7 +120,9 @@ func (f *follower) learnCommit(chosen Zxid) error {
 }
 
 func (f *follower) flush() {
-	if f.acknowledged && f.last > f.acked { // D8
+	// The leader counts an ack as a copy on disk, so it names the durable end of the log,
+	// never what is only queued. One ack covers all before it. (F10, D8)
+	if f.acknowledged && f.last > f.acked {
 		f.acked = f.last
 		f.tell(zab.Ack{Last: f.last})
 	}
@@ -136,7 +143,8 @@ func (f *follower) flush() {
 }
 
 func (f *follower) tick() {
-	if f.age++; !f.serving && f.age > f.cfg.SyncTicks {
+	f.age++
+	if !f.serving && f.age > f.cfg.SyncTicks {
 		f.leaveRole("the sync took too long")
 	}
 }

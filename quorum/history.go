@@ -68,7 +68,8 @@ func (h *history) trim(committed Zxid, limit int) {
 	}
 }
 
-// checkChain is F5: entries must continue from prev without a gap.
+// checkChain requires each entry to name the one before it, starting from prev. Acks are
+// cumulative, so a gap that went unseen would be acknowledged as if it were stored. (F5)
 func checkChain(prev Zxid, entries []Entry) error {
 	for _, e := range entries {
 		if e.Prev != prev || !e.Zxid.Follows(prev) {

@@ -30,12 +30,12 @@ type leader struct {
 type stage uint8
 
 const (
-	gathering   stage = iota // L1
-	promising                // D1 is under way
-	discovering              // L3
-	adopting                 // D2 is under way
-	syncing                  // L4 and L5
-	established              // L6
+	gathering   stage = iota // waiting for FOLLOWERINFO from a quorum (L1)
+	promising                // storing the new epoch as accepted (D1)
+	discovering              // waiting for a quorum's promises (L3)
+	adopting                 // storing the epoch as current (D2)
+	syncing                  // waiting for a quorum to acknowledge NEWLEADER (L4, L5)
+	established              // serving (L6)
 )
 
 func (n *Node) lead() {
@@ -79,7 +79,9 @@ func (l *leader) advance() {
 	}
 }
 
-// chooseEpoch is L1 and L2.
+// chooseEpoch picks an epoch above any that we or a quorum have promised, and so above that of
+// every leader that ever served. It is stored before anyone is told of it. Otherwise we could
+// crash, forget it, and use the same epoch for a second history. (L1, L2, D1)
 func (l *leader) chooseEpoch() {
 	highest := l.epochs.Accepted
 	for _, f := range l.learners {
@@ -90,12 +92,13 @@ func (l *leader) chooseEpoch() {
 		return
 	}
 	l.stage, l.epoch = promising, highest+1
-	l.storeEpochs(func(e *Epochs) { e.Accepted, e.PromisedTo = l.epoch, l.cfg.ID }, func() { // D1
+	l.storeEpochs(func(e *Epochs) { e.Accepted, e.PromisedTo = l.epoch, l.cfg.ID }, func() {
 		l.stage = discovering
 	})
 }
 
-// offerEpoch reports false if it had to step down instead (L9).
+// offerEpoch asks each new learner for its promise, with LEADERINFO. If one has already
+// promised a higher epoch, it steps down instead and reports false. (L2, L9)
 func (l *leader) offerEpoch() bool {
 	for _, f := range l.learners {
 		if f.phase != joined {
@@ -113,7 +116,14 @@ func (l *leader) offerEpoch() bool {
 	return true
 }
 
-// discover is L3. It reports false if it had to step down.
+// discover waits for a quorum of promises. Whoever gave one acknowledges no earlier leader
+// again, so nothing more can be chosen behind our back. Each chosen entry is with at least one
+// of them, so if none is ahead of us, our log has them all and becomes the epoch's starting
+// history. If one is ahead, leading would erase its entries: we step down, and discover
+// reports false.
+//
+// Only fresh promises count, or two nominees that picked the same epoch could both get a
+// quorum. (L3, D2)
 func (l *leader) discover() bool {
 	for _, f := range l.learners {
 		if f.phase == promised && l.isCounted(f.id) && l.isIntact(f.id) && f.progress.Compare(l.progress()) > 0 {
@@ -123,12 +133,14 @@ func (l *leader) discover() bool {
 	}
 	if l.canElect(l.weAnd(func(f *learner) bool { return f.phase == promised && f.fresh })) {
 		l.stage = adopting
-		l.storeCurrent(l.epoch, l.idOfHistory(), func() { l.stage = syncing }) // D2
+		l.storeCurrent(l.epoch, l.idOfHistory(), func() { l.stage = syncing })
 	}
 	return true
 }
 
-// establish is L6: a quorum holds our whole log, so it is committed.
+// establish runs once a quorum holds our whole log and has stored our epoch as current. Any
+// later leader will then have that log, so it is committed. Only now may we apply its tail and
+// take proposals. (L6)
 func (l *leader) establish() {
 	l.stage, l.serving, l.chosen = established, true, l.last
 	l.commit(l.chosen)
@@ -136,7 +148,9 @@ func (l *leader) establish() {
 	l.emit(Serve{Leader: l.cfg.ID, Epoch: l.epoch, Unlogged: l.Unlogged()})
 }
 
-// reasonToStepDown is L9. It is empty while there is none.
+// reasonToStepDown returns why this leader should give up, or "" while there is no reason. One
+// that can no longer commit would keep its followers from electing another. One that is merely
+// retiring first commits all that it has proposed. (L9)
 func (l *leader) reasonToStepDown() string {
 	switch {
 	case !l.isQuorum(l.supports), l.stage <= discovering && !l.canElect(l.supports):

@@ -14,14 +14,15 @@ type learner struct {
 	phase   phase
 	waited  int // ticks without the answer that it owes
 
+	// What it said in FOLLOWERINFO and ACKEPOCH.
 	accepted uint32
-	fresh    bool
+	fresh    bool // it had not promised this epoch to another leader first
 	progress zab.Progress
 
 	sync      Sync
-	acked     Zxid
-	committed Zxid // as it was last told
-	round     uint64
+	acked     Zxid   // its log is durable up to here
+	committed Zxid   // as it was last told
+	round     uint64 // the latest probe that it has answered
 	notes     [][]byte
 }
 
@@ -48,6 +49,7 @@ func (l *leader) learner(id ID) *learner {
 // quorumOf reports whether we and the intact learners that pass a test are a quorum.
 func (l *leader) quorumOf(test func(*learner) bool) bool { return l.isQuorum(l.weAnd(test)) }
 
+// weAnd returns the set of this leader and the intact learners that pass a test.
 func (l *leader) weAnd(test func(*learner) bool) func(ID) bool {
 	return func(id ID) bool { return id == l.cfg.ID || l.counts(id, test) }
 }
@@ -119,6 +121,8 @@ func (l *leader) take(f *learner, body zab.Body) bool {
 	return true
 }
 
+// tick drops each learner that has owed an answer for too long. Its link may be alive while
+// its disk is stuck, and a leader must notice when its quorum is gone.
 func (l *leader) tick() {
 	l.age++
 	for _, f := range slices.Clone(l.learners) {

@@ -13,11 +13,11 @@ type link struct {
 	id      ID
 	notice  zab.Notice
 	known   bool // notice has arrived, from a peer of this ensemble
-	foreign bool
+	foreign bool // the peer is of another ensemble, and that has been reported
 
-	told    zab.Notice
-	quiet   int // ticks since it was told
-	silence int // ticks since it was heard
+	told    zab.Notice // our own notice, as last sent
+	quiet   int        // ticks since it was told
+	silence int        // ticks since it was heard
 }
 
 // LinkUp reports a new link to a peer. It replaces any earlier one.
@@ -97,7 +97,8 @@ func (n *Node) send(to ID, attempt uint64, body zab.Body) {
 func (n *Node) tickLinks() {
 	for _, l := range slices.Clone(n.links) {
 		l.quiet++
-		if l.silence++; l.silence > n.cfg.SilenceTicks {
+		l.silence++
+		if l.silence > n.cfg.SilenceTicks {
 			n.Disconnect(l.id, "it fell silent")
 		}
 	}
@@ -118,6 +119,7 @@ func (n *Node) announce() {
 	}
 }
 
+// notice returns our present state, which is all that an election goes by.
 func (n *Node) notice() zab.Notice {
 	notice := n.identity()
 	notice.Role, notice.Leader, notice.Configured = n.role, Nobody, n.configured
@@ -136,6 +138,8 @@ func (n *Node) notice() zab.Notice {
 	return notice
 }
 
+// onNotice replaces what we know of a peer. One of another ensemble is treated as absent,
+// since its epochs and zxids say nothing about ours.
 func (n *Node) onNotice(l *link, notice zab.Notice) {
 	if n.isForeign(notice) {
 		if !l.foreign {

@@ -8,9 +8,10 @@ import (
 	"github.com/zkd/zkd/internal/zab"
 )
 
-// isQuorum is the one definition of a quorum: a majority of the voters, and
-// while a change of membership is undecided, of both the old and the new. Where
-// the configured voters are not the logged ones, it also meets every quorum of those.
+// isQuorum is the one definition of a quorum: a majority of the voters, and while a change of
+// membership is undecided, of both the old and the new. Where the configured voters are not
+// the logged ones, it also needs half of those, the guard. So it shares a member with any
+// majority that chose an entry, and that member carries the entry to the next leader.
 func (n *Node) isQuorum(has func(ID) bool) bool {
 	for _, voters := range n.voters {
 		if !isMajority(voters, has) {
@@ -27,6 +28,8 @@ func (n *Node) isQuorum(has func(ID) bool) bool {
 
 func isMajority(voters []ID, has func(ID) bool) bool { return 2*countOf(voters, has) > len(voters) }
 
+// meetsEveryMajority reports whether a set shares a member with every majority of the voters.
+// Half of them is enough for that.
 func meetsEveryMajority(voters []ID, has func(ID) bool) bool {
 	return 2*countOf(voters, has) >= len(voters)
 }
@@ -82,9 +85,10 @@ func (n *Node) inForce(m Membership) Membership {
 	return m
 }
 
-// membershipChanged must follow any change to memberships or settled. A
-// membership counts from the moment it is logged. Only the newest can be
-// undecided, since a leader proposes one only after the last has committed.
+// membershipChanged works out the voters and peers anew, and must follow any change to
+// memberships or settled. A membership counts from the moment it is logged, since it may be
+// chosen without our hearing of it. Only the newest can be undecided, since a leader proposes
+// one only after the last has committed.
 func (n *Node) membershipChanged() {
 	deciding := n.memberships[max(len(n.memberships)-2, 0):]
 	if newest := len(deciding) - 1; deciding[newest].Version == n.settled {

@@ -14,8 +14,8 @@ type Node struct {
 
 	// These follow the disk, never lead it.
 	epochs    Epochs
-	last      Zxid
-	committed Zxid
+	last      Zxid // the end of the durable log
+	committed Zxid // known to be chosen, and durable here
 	applied   Zxid // above committed while the application is tentative
 
 	// These include writes that are still queued.
@@ -23,17 +23,18 @@ type Node struct {
 	memberships []Membership // the committed one, then any logged since
 	disk        diskQueue
 
+	// Who makes a quorum: see isQuorum.
 	voters     [][]ID // a quorum is a majority of each,
 	guards     [][]ID // and leaves out no majority of any of these
 	settled    Zxid   // a membership that a peer knows to be committed
 	waived     Zxid   // memberships up to here guard nothing
-	configured uint64 // the digest of cfg
+	configured uint64 // the digest of cfg, which peers compare with theirs
 
 	role       Role
-	leader     *leader
-	follower   *follower
+	leader     *leader   // nil unless it leads
+	follower   *follower // nil unless it follows
 	serving    bool
-	attempts   uint64
+	attempts   uint64 // tries at following, so far
 	abstaining bool
 	caughtUp   bool // it has passed a barrier since it was quarantined
 	stranded   bool // QuorumQuarantined has been reported
@@ -72,6 +73,8 @@ func New(cfg Config, stored Stored) (*Node, error) {
 	}
 	n.last = n.log.end()
 	n.disk = diskQueue{epochs: stored.Epochs, marker: max(stored.Marker, stored.Snapshot)}
+	// Only entries up to the marker are known to be chosen. A leader may yet cut the rest, so
+	// they wait for its word. (E1)
 	n.commit(stored.Marker)
 	if n.log.base != stored.Snapshot {
 		n.log.entries = slices.Clone(n.log.entries) // lets go of all that the window does not keep
@@ -100,8 +103,9 @@ func (n *Node) Next() Effect {
 	return effect
 }
 
-// flush runs when the caller has seen every earlier effect. Whatever can be
-// batched waits for it.
+// flush runs when the caller has seen every earlier effect. Receive and Written mostly just
+// record what happened, and the consequences are drawn here, so that many inputs make one
+// append and one message per peer.
 func (n *Node) flush() {
 	if n.failed {
 		return
@@ -116,7 +120,9 @@ func (n *Node) flush() {
 		n.anchor()
 	}
 	n.leaveQuarantine()
-	if n.role == zab.Draining && n.disk.idle() { // E2
+	// A vote describes the disk. Cast with writes still queued, it would be out of date as
+	// soon as they landed. (E2)
+	if n.role == zab.Draining && n.disk.idle() {
 		n.role, n.stranded = zab.Looking, false
 		n.report(Report{Event: ElectionStarted, Peer: Nobody})
 	}
@@ -139,7 +145,8 @@ func (n *Node) Tick() {
 	}
 }
 
-// Receive takes a message from the link to a peer.
+// Receive takes a message from the link to a peer. One from an earlier attempt at following is
+// ignored.
 func (n *Node) Receive(from ID, m Message) {
 	link := n.link(from)
 	if link == nil {
@@ -178,7 +185,9 @@ func (n *Node) Tell(to ID, note []byte) {
 	}
 }
 
-// leaveRole is E2. The next election waits until the disk has drained.
+// leaveRole stops leading or following, and sends clients away. Queued writes still finish,
+// but nothing that was waiting for them happens, so no late ack leaves. The next election
+// waits until the disk has drained. (E2)
 func (n *Node) leaveRole(reason string) {
 	leader, follower := n.leader, n.follower
 	n.role, n.leader, n.follower = zab.Draining, nil, nil
@@ -196,6 +205,12 @@ func (n *Node) leaveRole(reason string) {
 		n.serving = false
 		n.emit(Halt{})
 	}
+	// A follower applied its diff before acknowledging NEWLEADER, but UPTODATE never came, so
+	// those entries may not be chosen. The next leader may lack them and have them cut from
+	// the log. Left in the application, they would be writes that no other member has, shown
+	// to clients and stored in snapshots. So the application goes back to the commit point.
+	// The log keeps them, since the old leader may have counted our ack: if they were chosen
+	// after all, they are applied again.
 	if n.applied > n.committed {
 		n.applied = n.committed
 		n.emit(Rollback{Committed: n.committed})
@@ -203,7 +218,9 @@ func (n *Node) leaveRole(reason string) {
 	n.report(ended)
 }
 
-// commit advances to the chosen point, or as near as the disk allows.
+// commit applies the entries up to the chosen point, or as near to it as our own log is
+// durable. Beyond that, a snapshot or marker could name an entry that a crash takes from this
+// disk.
 func (n *Node) commit(chosen Zxid) {
 	to := min(chosen, n.last)
 	if to <= n.committed {
@@ -229,6 +246,7 @@ func (n *Node) report(r Report) {
 	n.emit(r)
 }
 
+// fail is the node's last effect: nothing is emitted after it.
 func (n *Node) fail(err error) {
 	n.emit(Fail{Err: err})
 	n.failed = true

@@ -7,8 +7,10 @@ import (
 )
 
 // This file is the follower's side of a sync, from LEADERINFO to UPTODATE.
-// Writes are done in the order in which they are queued.
+// Writes are done in the order in which they are queued, each durable before the next
+// begins, and a write's callback runs only once it is durable.
 
+// takeSync passes a message to its handler if it is the one that may come next.
 func (f *follower) takeSync(body zab.Body) error {
 	takesDiff := f.expect == expectSync || f.expect == expectDiff
 	switch m := body.(type) {
@@ -37,27 +39,33 @@ func when[M zab.Body](expected bool, take func(M) error, m M) error {
 	return take(m)
 }
 
-// onLeaderInfo is F2.
+// onLeaderInfo promises to follow no leader of a lower epoch. The promise is stored before it
+// is sent. Otherwise we could crash, forget it, and help an old leader to commit entries that
+// the new one will never have. (F2, D4)
 func (f *follower) onLeaderInfo(m zab.LeaderInfo) error {
 	f.epoch, f.expect = m.Epoch, expectNothing
 	switch {
 	case m.Epoch < f.epochs.Accepted:
 		return fmt.Errorf("epoch %d is below the promised %d", m.Epoch, f.epochs.Accepted)
 	case m.Epoch > f.epochs.Accepted:
-		f.storeEpochs(func(e *Epochs) { e.Accepted, e.PromisedTo = m.Epoch, f.leader }, f.ackEpoch) // D4
+		f.storeEpochs(func(e *Epochs) { e.Accepted, e.PromisedTo = m.Epoch, f.leader }, f.ackEpoch)
 	default:
 		f.ackEpoch()
 	}
 	return nil
 }
 
+// ackEpoch sends the promise, with how far our log goes, from which the leader works out the
+// diff.
 func (f *follower) ackEpoch() {
 	f.expect, f.sync = expectSync, Sync{Kind: SyncDiff, From: f.last}
 	f.emit(EpochAccepted)
 	f.tell(zab.AckEpoch{Fresh: f.epochs.PromisedTo == f.leader, Current: f.epochs.Current, Last: f.last})
 }
 
-// onTrunc is F3.
+// onTrunc drops the end of our log: proposals of an earlier leader that this one's history
+// leaves out, and that so were never chosen. A cut below what we know to be committed means
+// that the ensemble has lost data. We may hold the only copy, so we stop instead. (F3, D5)
 func (f *follower) onTrunc(m zab.Trunc) error {
 	if m.Keep < f.committed || f.log.floor(m.Keep) != m.Keep {
 		f.fail(fmt.Errorf("leader %d would cut the log at %v, but this member's history (committed to %v) differs there: "+
@@ -68,16 +76,19 @@ func (f *follower) onTrunc(m zab.Trunc) error {
 	f.expect, f.sync = expectDiff, Sync{Kind: SyncTrunc, From: m.Keep}
 	f.log.truncate(m.Keep)
 	f.truncateMemberships(m.Keep)
-	f.queueWrite(Truncate(m), func() { f.emit(LogTruncated) }) // D5
+	f.queueWrite(Truncate(m), func() { f.emit(LogTruncated) })
 	return nil
 }
 
-// onSnapBegin starts F4.
+// onSnapBegin starts to receive the leader's state, when we are too far behind for a diff. It
+// goes to a temporary file, so that a crash or a broken link leaves our own history whole.
+// (F4)
 func (f *follower) onSnapBegin(m zab.SnapBegin) (err error) {
 	if m.Zxid <= f.last {
 		return fmt.Errorf("a snapshot at %v would drop entries up to %v", m.Zxid, f.last)
 	}
-	if f.snapshot, err = snapshotMembership(m.Zxid, m.Membership); err != nil {
+	f.snapshot, err = snapshotMembership(m.Zxid, m.Membership)
+	if err != nil {
 		return err
 	}
 	f.expect, f.sync = expectBlocks, Sync{Kind: SyncSnap, From: m.Zxid}
@@ -90,11 +101,13 @@ func (f *follower) onSnapBlock(m zab.SnapBlock) error {
 	return nil
 }
 
+// onSnapEnd puts the snapshot in the place of our history. The application switches to it only
+// once it is durable, in [Node.Written]. (F4, D5)
 func (f *follower) onSnapEnd(zab.SnapEnd) error {
 	f.expect = expectDiff
 	f.log, f.memberships = history{base: f.sync.From}, []Membership{f.snapshot}
 	f.membershipChanged()
-	f.queueWrite(InstallSnapshot{Zxid: f.sync.From}, func() { f.emit(SnapshotInstalled) }) // D5
+	f.queueWrite(InstallSnapshot{Zxid: f.sync.From}, func() { f.emit(SnapshotInstalled) })
 	return nil
 }
 
@@ -103,7 +116,8 @@ func (f *follower) onDiff(m zab.Diff) error {
 	return nil
 }
 
-// onNewLeader is F5 to F7. The log is durable before the epoch says that it is complete.
+// onNewLeader ends the leader's part of the sync. It checks that the diff continues our log
+// without a gap, and stores it as one batch. (F5 to F7)
 func (f *follower) onNewLeader(m zab.NewLeader) error {
 	diff := f.diff
 	f.sync, f.diff = describeSync(f.sync.Kind, f.sync.From, diff), nil
@@ -120,13 +134,21 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 		return err
 	}
 	f.expect = expectProposals
-	f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) }) // D6
-	f.storeCurrent(f.epoch, m.Ensemble, f.ackNewLeader)                           // D7
+	// The log is synced first, and the epoch stored second. Elections compare the current
+	// epoch before the log, so storing it claims that we hold the epoch's whole starting
+	// history. In the other order, a crash between the two would leave that claim beside a
+	// short log. We would beat members that hold more, and as leader cut committed entries
+	// from their logs. In this order a crash leaves a full log under an old epoch, which
+	// claims too little and harms nobody. (D6, D7)
+	f.queueWrite(Append{Entries: diff, Diff: true}, func() { f.emit(LogSynced) })
+	f.storeCurrent(f.epoch, m.Ensemble, f.ackNewLeader)
 	return nil
 }
 
-// ackNewLeader is F8 and F9, and keeps the promise: the diff is durable by
-// now, and it is applied before the ACK leaves.
+// ackNewLeader applies the diff and acknowledges NEWLEADER. It runs once both writes are
+// durable. Sent before the log's, the ack would let the leader serve entries that are on its
+// disk alone. Sent before the epoch's, we could crash and then lose a vote to a member that
+// lacks what we acknowledged. (F8, F9)
 func (f *follower) ackNewLeader() {
 	f.emit(EpochStored)
 	f.applyTentatively()
@@ -136,6 +158,10 @@ func (f *follower) ackNewLeader() {
 	f.emit(NewLeaderAcked)
 }
 
+// applyTentatively brings the application up to the end of the diff, so that the ack speaks
+// for it as well as for the log. The entries are not known to be chosen: the leader may fall
+// before a quorum has them. So they stay unseen until UPTODATE confirms them, or
+// [Node.leaveRole] rolls them back.
 func (f *follower) applyTentatively() {
 	if f.sync.To > f.applied {
 		f.emit(Apply{Entries: f.log.between(f.applied, f.sync.To), Tentative: true})
@@ -143,7 +169,8 @@ func (f *follower) applyTentatively() {
 	}
 }
 
-// onUpToDate is F11.
+// onUpToDate learns that the whole diff is committed. The application's state stops being
+// tentative, and clients may come. (F11)
 func (f *follower) onUpToDate(m zab.UpToDate) error {
 	if f.upToDate || m.Committed < f.sync.To {
 		return errUnexpected
@@ -168,7 +195,7 @@ func (f *follower) onUpToDate(m zab.UpToDate) error {
 // admit lets clients in. A quarantined member first waits for a barrier of its own,
 // in which it is not counted. Its sync alone proves nothing: the leader may have
 // been deposed by a quorum that this member was part of, and has forgotten. After
-// the barrier it holds all that was chosen, and so knows whether it is a voter.
+// the barrier it holds all that was chosen, and so knows whether it is a voter. (Q1)
 func (f *follower) admit() {
 	if f.onProbation {
 		if len(f.waiting) == 0 || f.waiting[0].Last > f.committed {

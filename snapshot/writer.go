@@ -77,7 +77,8 @@ func (w *Writer) add(b Block) error {
 	}
 	w.footer.Blocks++
 	w.lastKey = append(w.lastKey[:0], b.Key...)
-	if w.unsynced += size; w.unsynced < pieceBytes {
+	w.unsynced += size
+	if w.unsynced < pieceBytes {
 		return nil
 	}
 	w.unsynced = 0
@@ -146,7 +147,8 @@ func (w *Writer) Abort() error {
 
 func (w *Writer) closeBody() error {
 	body := w.body
-	if w.body = nil; body == nil {
+	w.body = nil
+	if body == nil {
 		return nil
 	}
 	return body.close()
@@ -154,7 +156,8 @@ func (w *Writer) closeBody() error {
 
 func (w *Writer) closeFile() error {
 	file := w.file
-	if w.file = nil; file == nil {
+	w.file = nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()

@@ -4,6 +4,9 @@
 // found and returns a [Log] to append to. The package starts no goroutine and
 // takes no lock on the folder.
 //
+// Each batch stores a marker: how far the log was known to be committed when it
+// was written. A start may apply that much without asking a leader.
+//
 // A log is a chain of segments, each named for the zxid that it follows:
 //
 //	segment: header | batch entry entry ... | batch ... | end or seal | zeros

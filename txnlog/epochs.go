@@ -67,6 +67,8 @@ func ReadEpochs(disk FS, dir string) (*EpochFiles, error) {
 	return f, nil
 }
 
+// read checks one copy, and takes its value if it is the newest so far. The two differ after a
+// crash between their writes, and the higher sequence is then the later.
 func (f *EpochFiles) read(c *epochCopy) error {
 	data, err := vfs.ReadFile(f.fs, c.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -128,10 +130,12 @@ func encodeEpochs(sequence uint64, e Epochs, memo []byte) []byte {
 // Repair makes both files durably hold the value that was read. Call it before
 // acting on that value: after a crash it may be in the page cache only.
 func (f *EpochFiles) Repair() error {
-	if f.Found && f.err == nil {
-		if f.err = f.write(f.Epochs, f.Memo); f.err == nil {
-			f.err = f.fs.SyncDir(f.dir)
-		}
+	if !f.Found || f.err != nil {
+		return f.err
+	}
+	f.err = f.write(f.Epochs, f.Memo)
+	if f.err == nil {
+		f.err = f.fs.SyncDir(f.dir)
 	}
 	return f.err
 }
@@ -149,12 +153,15 @@ func (f *EpochFiles) StoreWith(e Epochs, memo []byte) error {
 		return f.err
 	}
 	f.sequence++
-	if f.err = f.write(e, memo); f.err == nil {
+	f.err = f.write(e, memo)
+	if f.err == nil {
 		f.Epochs, f.Memo, f.Found = e, bytes.Clone(memo), true
 	}
 	return f.err
 }
 
+// write puts the value in one file and syncs it before it touches the other, so that a crash
+// always leaves a sound copy, old or new.
 func (f *EpochFiles) write(e Epochs, memo []byte) error {
 	data := encodeEpochs(f.sequence, e, memo)
 	renamed := false
@@ -179,7 +186,8 @@ func (f *EpochFiles) overwrite(c *epochCopy, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteAt(data, 0); err == nil {
+	_, err = file.WriteAt(data, 0)
+	if err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())

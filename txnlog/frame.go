@@ -29,7 +29,8 @@ const (
 	frameEnd
 )
 
-// salt is a segment's secret.
+// salt is a random number in each segment's header, which goes into every frame's checksum.
+// Clients never see it, so no data of theirs can pass for a frame.
 type salt uint64
 
 func (s salt) checksum(offset int64, data []byte) uint32 {
@@ -70,7 +71,8 @@ func decodeHeader(path string, follows Zxid, data []byte) (header, error) {
 	if named := Zxid(binary.BigEndian.Uint64(body)); named != follows {
 		return header{}, &DamageError{File: path, Offset: format.StampSize, Reason: "its name differs from its header, which follows " + named.String()}
 	}
-	if h.salt = salt(binary.BigEndian.Uint64(body[8:])); h.version > 1 {
+	h.salt = salt(binary.BigEndian.Uint64(body[8:]))
+	if h.version > 1 {
 		h.tag = binary.BigEndian.Uint64(body[16:])
 	}
 	return h, nil
@@ -83,6 +85,7 @@ type encoder struct {
 	salt salt
 }
 
+// frame appends a frame with its checksum and length left blank, for finish to fill in.
 func (e *encoder) frame(t frameType, data []byte, words ...uint64) (start int) {
 	start = len(e.buf)
 	e.buf = append(e.buf, 0, 0, 0, 0, 0, 0, 0, 0, byte(t))

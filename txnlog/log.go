@@ -32,15 +32,15 @@ type Log struct {
 	opts     Options
 	tag      uint64
 	file     vfs.File
-	tail     segment
-	zeroed   int64 // the size of file
+	tail     segment // the newest segment, which file holds
+	zeroed   int64   // the size of file
 	marker   Zxid
 	unsynced bool
 	buf      []byte
 
 	mu       sync.Mutex // never held across I/O
-	segments []Zxid
-	floor    Zxid // a snapshot covers the entries up to here
+	segments []Zxid     // the zxid that each follows, rising
+	floor    Zxid       // a snapshot covers the entries up to here
 	err      error
 }
 
@@ -51,6 +51,8 @@ func (l *Log) Last() Zxid { return l.tail.last }
 // how far the log is known to be committed. Either may be empty or zero.
 // The batch is durable once Sync returns; Write first syncs any earlier one.
 func (l *Log) Write(entries []Entry, marker Zxid) error {
+	// A scan takes each batch as proof that all before it was synced. With two
+	// in flight, a power cut that tore the first would look like damage.
 	if err := l.Sync(); err != nil {
 		return err
 	}
@@ -74,6 +76,7 @@ func (l *Log) Write(entries []Entry, marker Zxid) error {
 	return l.fail(l.writeBatch(entries))
 }
 
+// writeBatch writes the batch over the last end frame and a new end behind it, in one call.
 func (l *Log) writeBatch(entries []Entry) error {
 	size := frameOverhead + entryOverhead + endSize // covers the batch's own frames
 	for i := range entries {
@@ -103,6 +106,7 @@ func (l *Log) writeBatch(entries []Entry) error {
 	return nil
 }
 
+// zeroStep returns how many zeros to write behind a batch that grows the file.
 func (l *Log) zeroStep(end int64, batchBytes int) int64 {
 	step := min(max(end, minZeroStep), maxZeroStep)
 	if batchBytes >= largeBatch {
@@ -132,7 +136,8 @@ func (l *Log) Close() error {
 	return errors.Join(err, l.closeFile())
 }
 
-// roll starts the next segment, and only then seals this one.
+// roll starts the next segment, and only then seals this one. A seal says that the next
+// exists, so in the other order a crash would look like a lost segment.
 func (l *Log) roll() error {
 	file, tail := l.file, l.tail
 	l.file = nil
@@ -154,7 +159,8 @@ func (l *Log) create(follows Zxid) (err error) {
 	e := encoder{buf: l.tail.encode(), salt: l.tail.salt}
 	e.stop(frameEnd)
 	l.zeroed = e.offset()
-	if l.file, err = l.opts.FS.Create(l.opts.path(follows)); err != nil {
+	l.file, err = l.opts.FS.Create(l.opts.path(follows))
+	if err != nil {
 		return err
 	}
 	if _, err = l.file.WriteAt(e.buf, 0); err != nil {
@@ -182,7 +188,8 @@ func (l *Log) newSalt() salt {
 
 func (l *Log) closeFile() error {
 	f := l.file
-	if l.file = nil; f == nil {
+	l.file = nil
+	if f == nil {
 		return nil
 	}
 	return f.Close()

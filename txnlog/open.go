@@ -21,11 +21,15 @@ func (s *Survey) Open() (*Log, error) {
 	return l, nil
 }
 
+// open drops what lies beyond the sound prefix, and then syncs the rest. After a crash, what
+// the scan read may be in the page cache alone, and a member must not vote with entries that a
+// power cut could still take. (D0)
 func (s *Survey) open(l *Log) error {
 	if err := s.opts.FS.MkdirAll(s.opts.Dir); err != nil {
 		return err
 	}
 	kept := s.skipped + len(s.sound)
+	// A log that ends below the snapshot cannot be continued, so a new one starts there.
 	dead := len(s.sound) == 0 || s.sound[len(s.sound)-1].last < s.after
 	if dead && s.Damage != nil {
 		kept = 0
@@ -55,8 +59,9 @@ func (s *Survey) open(l *Log) error {
 	return s.reseal()
 }
 
+// discard takes segments away newest first, so that a crash leaves a chain without a hole.
 func (s *Survey) discard(files []Zxid) error {
-	drop := format.Remove // only a segment that was never born
+	drop := format.Remove // without damage, this can only be a segment whose creation was cut short
 	if s.Damage != nil {
 		drop = format.MoveAside
 	}
@@ -91,7 +96,8 @@ func (l *Log) endAt(seg segment) (err error) {
 	if err = l.closeFile(); err != nil {
 		return err
 	}
-	if l.file, err = l.opts.FS.Edit(l.opts.path(seg.follows)); err != nil {
+	l.file, err = l.opts.FS.Edit(l.opts.path(seg.follows))
+	if err != nil {
 		return err
 	}
 	l.tail, l.zeroed = seg, seg.end+endSize

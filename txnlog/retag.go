@@ -5,14 +5,16 @@ import (
 	"github.com/zkd/zkd/internal/vfs"
 )
 
-// retag gives the present version and tag to each segment that is the newest, or
-// that a truncation could make so. The caller syncs the folder.
+// retag gives the present version and tag to each segment that is the newest, or that a
+// truncation could make so. A scan reads the tag from the newest, and only the present version
+// may be appended to. The caller syncs the folder.
 func (s *Survey) retag(l *Log) (err error) {
 	for i, seg := range s.sound {
 		if seg.last < s.Marker || seg.version == segmentVersion && seg.tag == s.Tag {
 			continue
 		}
-		if s.sound[i], err = l.rewrite(seg); err != nil {
+		s.sound[i], err = l.rewrite(seg)
+		if err != nil {
 			return err
 		}
 	}
@@ -39,7 +41,8 @@ func (l *Log) rewrite(old segment) (segment, error) {
 		seg.lastBatch = e.offset()
 		e.batch(old.marker) // says that the entries before it were synced
 	}
-	if seg.end = e.offset(); seg.sealed {
+	seg.end = e.offset()
+	if seg.sealed {
 		e.stop(frameSeal)
 	} else {
 		e.stop(frameEnd)

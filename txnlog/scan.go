@@ -57,7 +57,8 @@ func Scan(o Options, after Zxid, visit func(Entry) error) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.Missing = len(born) == 0; s.Missing {
+	s.Missing = len(born) == 0
+	if s.Missing {
 		return s, nil
 	}
 	if born[0] > after {
@@ -73,8 +74,8 @@ func Scan(o Options, after Zxid, visit func(Entry) error) (*Survey, error) {
 	return s, nil
 }
 
-// born reads the tag, and leaves out a newest segment whose creation a crash
-// interrupted. Had it ever been complete, the seal of the one before would say so.
+// born returns the segments, but for a newest one whose creation a crash interrupted. Had that
+// ever been complete, the seal of the one before would say so. It also reads the tag.
 func (s *Survey) born() ([]Zxid, error) {
 	born := s.files
 	for i, follows := range slices.Backward(s.files) {
@@ -90,6 +91,8 @@ func (s *Survey) born() ([]Zxid, error) {
 	return born, nil
 }
 
+// walk reads the segments in order, and stops at the first damage: entries behind a gap are of
+// no use, since each builds on all before it.
 func (s *Survey) walk(files []Zxid, visit func(Entry) error) error {
 	var visitErr error
 	for len(files) > 0 {
@@ -113,9 +116,11 @@ func (s *Survey) walk(files []Zxid, visit func(Entry) error) error {
 		if err != nil {
 			return s.noteDamage(err)
 		}
-		if files = files[1:]; len(files) == 0 && seg.sealed && seg.last != seg.follows {
+		files = files[1:]
+		if len(files) == 0 && seg.sealed && seg.last != seg.follows {
 			// A running member may have rolled since the folder was listed.
-			if s.files, err = Segments(s.opts); err != nil {
+			s.files, err = Segments(s.opts)
+			if err != nil {
 				return err
 			}
 			if i := slices.Index(s.files, seg.last); i >= 0 {
@@ -139,6 +144,8 @@ func (s *Survey) noteDamage(err error) error {
 	return err
 }
 
+// checkSuccessor requires the next segment to start where this one ends, and to exist if this
+// one is sealed. Otherwise a log that lost its newest file would pass for whole.
 func (s *Survey) checkSuccessor(seg *segment, later []Zxid) error {
 	switch {
 	case len(later) > 0 && later[0] == seg.last:

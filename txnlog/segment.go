@@ -15,10 +15,10 @@ type segment struct {
 	marker    Zxid
 	lastBatch int64 // where the final batch starts; zero if there is none
 	end       int64 // where the sound frames stop, the end or seal aside
-	exposed   bool  // the final batch has entries
-	sealed    bool
-	ended     bool // an end frame lies at end
-	littered  bool // something but zeros lies past the sound frames
+	exposed   bool  // the final batch has entries, and no later one shows that they were synced
+	sealed    bool  // a seal lies at end: the next segment exists
+	ended     bool  // an end frame lies at end
+	littered  bool  // something but zeros lies past the sound frames
 }
 
 // frayed reports whether the file may once have held more. Version 1 has no
@@ -36,7 +36,8 @@ func readSegment(o Options, follows Zxid, visit func(s *segment, e Entry) error)
 	if err != nil {
 		return s, err
 	}
-	if s.header, err = decodeHeader(o.path(follows), follows, data); err != nil {
+	s.header, err = decodeHeader(o.path(follows), follows, data)
+	if err != nil {
 		return s, err
 	}
 	s.last, s.end = follows, s.size()
@@ -60,11 +61,14 @@ func readSegment(o Options, follows Zxid, visit func(s *segment, e Entry) error)
 			s.sealed = true
 			return s, nil
 		default:
+			// This is the end frame, or no sound frame at all. Only the last batch can be
+			// torn, so with another behind it, bytes that were synced have gone bad.
 			if syncedPast(data, s.end, s.salt) {
 				return s, s.damage(o, fmt.Sprintf("the record after %v fails its checksum, and later batches follow it", s.last))
 			}
 			rest := data[s.end:]
-			if s.ended = t == frameEnd; s.ended {
+			s.ended = t == frameEnd
+			if s.ended {
 				rest = rest[endSize:]
 			}
 			s.littered = bytes.Count(rest, []byte{0}) < len(rest)

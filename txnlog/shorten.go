@@ -54,7 +54,8 @@ func (l *Log) readUpTo(follows, keep Zxid) (segment, error) {
 	return seg, err
 }
 
-// dropNewest removes the newest segment, after the seal that promises it.
+// dropNewest unseals the segment before the newest, and only then removes the newest. In the
+// other order a crash would leave a seal that leads nowhere, which is damage.
 func (l *Log) dropNewest(before, newest Zxid) error {
 	seg, err := l.readUpTo(before, newest)
 	if err != nil {
@@ -84,6 +85,8 @@ func (l *Log) Reset(z Zxid) error {
 	return l.fail(l.restart(z))
 }
 
+// restart makes the new segment durable before it removes the old ones, so that no crash
+// leaves the folder without a log, which would count as a loss.
 func (l *Log) restart(z Zxid) error {
 	if err := l.closeFile(); err != nil {
 		return err

@@ -1,5 +1,8 @@
 // Package zab holds the vocabulary that consensus, storage and transport
 // share: zxids, log entries, epochs, memberships and peer messages.
+//
+// Packages quorum, txnlog and snapshot export some of these types by alias, and
+// list their fields again for go doc.
 package zab
 
 import "fmt"

@@ -47,7 +47,7 @@ type Notice struct {
 	Base       Zxid   // from its committed membership
 }
 
-// FollowerInfo asks to follow.
+// FollowerInfo asks to follow, and gives the highest epoch that the sender has promised.
 type FollowerInfo struct{ Accepted uint32 }
 
 // LeaderInfo asks for a promise to follow no epoch below this one.

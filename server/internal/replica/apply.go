@@ -13,7 +13,9 @@ import (
 // the tree can fetch their nodes together.
 const lookAhead = 32
 
-// apply is the only way into the tree: for replay, for a diff and for commits.
+// apply is the only way into the tree: for replay, for a diff and for commits. For a diff the
+// tree first starts to keep what undoes each change, since the next leader may lack those
+// entries. (F8)
 func (r *Replica) apply(e quorum.Apply) {
 	if e.Tentative {
 		r.tree.Begin()
@@ -21,7 +23,8 @@ func (r *Replica) apply(e quorum.Apply) {
 		r.tentative = true
 	}
 	for entries := range slices.Chunk(e.Entries, lookAhead) {
-		if r.applySome(entries); r.failure != nil {
+		r.applySome(entries)
+		if r.failure != nil {
 			return
 		}
 	}
@@ -56,11 +59,12 @@ type decoded struct {
 	err error
 }
 
-// empty keeps the txn's room, unless a large multi made it. Its data would pin
-// what it was decoded from, which at a restart is a whole log segment.
+// empty drops the txn's changes, whose data would pin what it was decoded from: at a restart,
+// a whole log segment. Their slice is kept for reuse, unless a large multi made it.
 func (d *decoded) empty() {
 	const keptChanges = 16
-	if clear(d.txn.Changes); cap(d.txn.Changes) > keptChanges {
+	clear(d.txn.Changes)
+	if cap(d.txn.Changes) > keptChanges {
 		d.txn.Changes = nil
 	}
 }
@@ -72,7 +76,8 @@ func (r *Replica) applySome(entries []zab.Entry) {
 	paths := make([]string, 0, lookAhead)
 	for i, entry := range entries {
 		d := &r.ahead[i]
-		if d.ok, d.err = DecodeTxn(r.codec, entry, &d.txn); d.ok && len(d.txn.Changes) > 0 {
+		d.ok, d.err = DecodeTxn(r.codec, entry, &d.txn)
+		if d.ok && len(d.txn.Changes) > 0 {
 			paths = append(paths, d.txn.Changes[0].Path)
 		}
 	}
@@ -85,6 +90,8 @@ func (r *Replica) applySome(entries []zab.Entry) {
 	}
 }
 
+// applyEntry changes the tree. An error stops the member: the leader has already judged the
+// txn, so one that does not fit means that this tree differs from the leader's.
 func (r *Replica) applyEntry(entry zab.Entry, d *decoded) error {
 	const recordOverhead = 32
 	r.checkpoints.logBytes += int64(len(entry.Data)) + recordOverhead
@@ -106,8 +113,9 @@ func (r *Replica) applyEntry(entry zab.Entry, d *decoded) error {
 	return nil
 }
 
-// publish tells clients of the txn just applied: first its events, then its
-// reply, then the reads that waited behind it.
+// publish tells clients of the txn just applied: first its watch events, then its reply, then
+// the reads that waited behind it. ZooKeeper promises that a client gets an event before it
+// can see the change that caused it.
 func (r *Replica) publish(txn *tree.Txn, outcome *tree.Outcome) {
 	var asker *Conn
 	if txn.Origin.Member == r.cfg.Quorum.ID {

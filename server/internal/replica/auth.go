@@ -15,6 +15,8 @@ const (
 	maxIdentityBytes = 4096
 )
 
+// authenticate answers addauth at once, outside the queue. The identities belong to the
+// connection and not to the session, so nothing is logged.
 func (r *Replica) authenticate(c *Conn, q request) {
 	in := wire.NewReader(q.body)
 	var auth wire.AuthRequest

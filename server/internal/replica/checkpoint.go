@@ -2,6 +2,7 @@ package replica
 
 import "github.com/zkd/zkd/internal/zab"
 
+// checkpoints tracks the snapshots that a member takes of its own tree.
 type checkpoints struct {
 	newest      zab.Zxid
 	newestBytes int64
@@ -27,9 +28,10 @@ func (r *Replica) Checkpointed(bytes int64) {
 	c.running = nil
 }
 
-// dueCheckpoint waits for half as much log as a snapshot takes. That keeps the
-// cost per write constant however large the tree grows, and the replay at a
-// restart shorter than the load.
+// dueCheckpoint starts a snapshot once the log has grown by half the size of the last one.
+// That keeps the cost per write constant however large the tree grows, and the replay at a
+// restart shorter than the load. A tentative tree is never stored: a snapshot cannot be rolled
+// back.
 func (r *Replica) dueCheckpoint() *Checkpoint {
 	c := &r.checkpoints
 	due := c.requested || c.logBytes >= max(r.cfg.CheckpointBytes, c.newestBytes/2)
@@ -38,7 +40,7 @@ func (r *Replica) dueCheckpoint() *Checkpoint {
 	}
 	status := r.node.Status()
 	if status.Membership.Version > r.applied {
-		return nil // it is that of a SNAP, which is not installed yet
+		return nil // the membership is from a SNAP that is not installed yet, and does not fit this tree
 	}
 	if status.Epochs.Standing >= zab.Quarantined && !status.Serving {
 		return nil // the folders stay as they are, in case what is missing comes back

@@ -37,9 +37,9 @@ type Conn struct {
 type connState uint8
 
 const (
-	awaitingHello connState = iota
-	awaitingQuorum
-	awaitingLeader
+	awaitingHello  connState = iota
+	awaitingQuorum           // its handshake is held until this member serves
+	awaitingLeader           // the leader is opening or moving its session
 	open
 	closing // its last request is queued
 	closed

@@ -2,10 +2,12 @@ package replica
 
 import "github.com/zkd/zkd/internal/zab"
 
-// shareDigest lets followers check their trees against the leader's.
+// shareDigest lets followers check their trees against the leader's. Equal logs must give
+// equal trees, and without this a bug or bad memory that broke that would go unseen.
 func (r *Replica) shareDigest() {
 	const everyTicks = 10
-	if r.lead.ticks++; r.lead.ticks%everyTicks != 0 {
+	r.lead.ticks++
+	if r.lead.ticks%everyTicks != 0 {
 		return
 	}
 	for _, follower := range r.node.Status().Followers {
@@ -13,6 +15,7 @@ func (r *Replica) shareDigest() {
 	}
 }
 
+// act keeps the leader's digest until this tree reaches the same zxid.
 func (n digestAt) act(r *Replica, from zab.ID) {
 	// Keeping the older of two means that a lagging follower still reaches one.
 	if from == r.leader && r.expected.zxid <= r.applied {

@@ -21,7 +21,9 @@ func (r *Replica) handshake(c *Conn, frame []byte) {
 	r.admit(c)
 }
 
-// admit takes a handshake as far as the member's mode allows.
+// admit takes a handshake as far as the member's mode allows. During a short election it
+// waits. A client that has seen more than this member is turned away, or its reads would go
+// back in time.
 func (r *Replica) admit(c *Conn) {
 	switch {
 	case c.state != awaitingQuorum:
@@ -49,6 +51,9 @@ func (r *Replica) lagsBehind(lastSeen int64) bool {
 	return seen > r.applied && (seen.Counter() != 0 || seen.Epoch() > r.node.Status().Epochs.Current)
 }
 
+// finishResume answers a client that came back to its session. The barrier has passed, so the
+// tree has every session that was open when it asked: one that is missing has truly expired. A
+// reply without a session says so.
 func (r *Replica) finishResume(c *Conn) {
 	session, ok := r.tree.Session(c.hello.Session)
 	if !ok || !hasPassword(session, c.hello.Password) {
@@ -59,6 +64,8 @@ func (r *Replica) finishResume(c *Conn) {
 	r.welcome(c, session)
 }
 
+// welcome gives a connection its session, in place of any earlier connection here, and handles
+// what the client sent while it waited.
 func (r *Replica) welcome(c *Conn, session tree.Session) {
 	if previous := r.conns.bySession[session.ID]; previous != nil {
 		r.Hangup(previous)

@@ -12,7 +12,7 @@ import (
 
 // leadership is what only an established leader keeps.
 type leadership struct {
-	planner   *tree.Planner
+	planner   *tree.Planner    // judges requests against the tree plus all that is proposed
 	leases    map[int64]*Lease // the sessions whose close has not been proposed
 	nextSweep time.Time
 	ticks     int
@@ -34,6 +34,7 @@ func (r *Replica) startLeading(unlogged []zab.Member) {
 	r.logMembers(unlogged)
 }
 
+// logMembers proposes the configured members, if quorum says that the log should have them.
 func (r *Replica) logMembers(unlogged []zab.Member) {
 	if at, ok := r.nextSlot(); ok && unlogged != nil {
 		r.proposeMembership(at, unlogged, writeNote{}, tree.Origin{})
@@ -86,6 +87,8 @@ func (r *Replica) submit(c *Conn, q *request) {
 	}
 }
 
+// act runs on the leader, and turns a client's write into a txn. One that fails is logged too:
+// it was judged against proposals that may never commit, so its error is true only if they do.
 func (w writeNote) act(r *Replica, from zab.ID) {
 	at, ok := r.nextSlot()
 	if !ok {

@@ -31,7 +31,8 @@ func (r *Replica) expectsLeader() bool {
 	return r.idleTicks < r.cfg.GraceTicks && r.node.Status().Connected
 }
 
-// waitForQuorum is the tick of a member that is not serving.
+// waitForQuorum is the tick of a member that is not serving. After the grace period it may go
+// read-only, but only with a tree that is all committed, and never in quarantine.
 func (r *Replica) waitForQuorum() {
 	r.idleTicks++
 	r.heard = nil
@@ -52,6 +53,8 @@ func (r *Replica) sessionID(prefix byte) int64 {
 	return int64(uint64(prefix)<<56 | r.cfg.Rand.Uint64()>>8 | 1)
 }
 
+// admitReadOnly lets in only clients that said that they accept stale reads. Nothing can be
+// logged, so a new session exists on this connection alone.
 func (r *Replica) admitReadOnly(c *Conn) {
 	session, logged := r.tree.Session(c.hello.Session)
 	switch {

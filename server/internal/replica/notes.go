@@ -9,7 +9,7 @@ import (
 )
 
 // A note is what one replica tells another outside the log. It is a tag and
-// then its fields, in the client protocol's encoding.
+// then its fields, in the client protocol's encoding. Its receiver calls act.
 type note interface {
 	encode() []byte
 	act(r *Replica, from zab.ID)
@@ -27,6 +27,7 @@ const (
 
 // Notes to the leader.
 type (
+	// writeNote forwards a client's write, with the identities that its ACL check needs.
 	writeNote struct {
 		conn       uint64
 		session    int64
@@ -35,23 +36,28 @@ type (
 		body       []byte
 		identities []acl.Identity
 	}
+	// openNote asks for a new session.
 	openNote struct {
 		conn    uint64
 		timeout time.Duration
 	}
+	// resumeNote moves a session to the connection that its client has come back on.
 	resumeNote struct {
 		conn     uint64
 		session  int64
 		timeout  time.Duration
 		password []byte
 	}
+	// heardNote lists sessions whose clients have shown life, so that they do not expire.
 	heardNote struct{ sessions []int64 }
 )
 
 // Notes from the leader.
 type (
+	// movedNote closes a connection whose session has moved to another.
 	movedNote struct{ conn uint64 }
-	digestAt  struct {
+	// digestAt is the digest of the leader's tree at one zxid.
+	digestAt struct {
 		zxid   zab.Zxid
 		digest uint64
 	}

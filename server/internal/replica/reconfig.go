@@ -81,6 +81,8 @@ func (r *Replica) judgeReconfig(w writeNote) ([]zab.Member, wire.Code) {
 	return members, code
 }
 
+// editMembers returns the members that a reconfig asks for: a whole new list, or the present
+// one with some leaving and some joining.
 func editMembers(members []zab.Member, joining, leaving string, whole []byte) ([]zab.Member, wire.Code) {
 	if whole != nil {
 		if len(whole) == 0 {
@@ -93,7 +95,8 @@ func editMembers(members []zab.Member, joining, leaving string, whole []byte) ([
 		members = slices.DeleteFunc(members, func(m zab.Member) bool { return m.ID == id })
 	}
 	for field := range strings.SplitSeq(leaving, ",") {
-		if field = strings.TrimSpace(field); field == "" {
+		field = strings.TrimSpace(field)
+		if field == "" {
 			continue
 		}
 		id, err := strconv.ParseInt(field, 10, 64)
@@ -116,6 +119,8 @@ func editMembers(members []zab.Member, joining, leaving string, whole []byte) ([
 // Every member dials every other, so a request must not name thousands.
 const maxMembers = 255
 
+// judgeMembers refuses members among whom no quorum is in sync. A membership counts from the
+// moment it is logged, so such a one would stop all commits.
 func (r *Replica) judgeMembers(members []zab.Member) wire.Code {
 	switch {
 	case len(members) > maxMembers || len(zab.Membership{Members: members}.Voters()) < max(r.cfg.MinVoters, 1):

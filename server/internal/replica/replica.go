@@ -5,6 +5,10 @@
 // then carry out each effect that [Replica.Next] returns until there is none.
 // Replies and events go straight into each connection's [Outlet].
 //
+// A write goes from [Replica.Handle] to the leader as a note. There the planner turns it
+// into a txn, which is proposed (leading.go). Every member applies the committed txn, and
+// the one that has the client replies (apply.go). docs/glossary.md explains these words.
+//
 // The driver guards a Replica with one read-write lock. Methods need the
 // write lock unless they say that the read lock will do.
 package replica
@@ -28,20 +32,20 @@ type Replica struct {
 	tree      *tree.Tree
 	installed *tree.Tree // from a SNAP, until the node says to switch to it
 	applied   zab.Zxid
-	tentative bool
+	tentative bool // the tree holds a diff that may yet be rolled back, so nobody may see it
 	watches   *watch.Table
 	expected  digestAt // the leader's digest at a zxid not yet applied here
 
 	mode        mode
 	leader      zab.ID
-	idleTicks   int // since it last served
-	lead        *leadership
+	idleTicks   int         // since it last served
+	lead        *leadership // nil unless it is the established leader
 	conns       connTable
 	heard       []int64 // sessions heard from since the last tick
 	checkpoints checkpoints
 
 	codec   *tree.Codec
-	ahead   []decoded
+	ahead   []decoded // see lookAhead
 	outcome tree.Outcome
 }
 
@@ -58,7 +62,9 @@ const (
 func New(cfg Config, disk store.Recovered) (*Replica, error) {
 	consensus := cfg.Quorum
 	consensus.Ensemble = cfg.Rand.Uint64() | 1
-	if disk.Snapshot != 0 && !cfg.Standalone { // it matters only while that has no ensemble's id: when it is a backup's
+	// Members restored from one backup get the same Origin, which keeps out one restored from
+	// another. It is ignored once the history has an ensemble's id.
+	if disk.Snapshot != 0 && !cfg.Standalone {
 		digest := disk.Tree.Digest() ^ uint64(disk.Snapshot)
 		consensus.Origin = uint32(digest>>32^digest) | 1
 	}
@@ -174,7 +180,7 @@ func (r *Replica) absorb(effect quorum.Effect) bool {
 		return true
 	case quorum.Report:
 		if r.mode == readOnly && (e.Event == quorum.Elected || e.Event == quorum.LeaderChosen) {
-			r.halt() // before sync touches the tree
+			r.halt() // read-only clients must be gone before a sync makes the tree tentative
 		}
 		return true
 	default:

@@ -16,7 +16,7 @@ type request struct {
 	op   wire.Op
 	body []byte
 	size int
-	sent bool
+	sent bool // it has gone to the leader, and its txn or barrier will answer it
 }
 
 func parseRequest(frame []byte) (request, bool) {
@@ -78,6 +78,8 @@ func (r *Replica) handleRequest(c *Conn, frame []byte) {
 	}
 }
 
+// enqueue puts a request in line. Nothing is taken after a closeSession or an unknown opcode,
+// since the connection ends with its reply.
 func (r *Replica) enqueue(c *Conn, q request) {
 	if q.isLogged() && c.syncs == 0 && r.mode == serving {
 		r.submit(c, &q)
@@ -147,6 +149,8 @@ func (r *Replica) answerRead(c *Conn, q request) {
 	c.replyBuf = c.send(frame)
 }
 
+// barrierPassed ends the wait of a resuming session or of a sync. A connection has one barrier
+// at a time, so its id serves as the token.
 func (r *Replica) barrierPassed(connID uint64) {
 	c := r.conns.byID[connID]
 	switch {
@@ -158,10 +162,12 @@ func (r *Replica) barrierPassed(connID uint64) {
 	}
 }
 
+// finishSync answers a sync, and lets go of the writes that it held back, up to the next sync.
 func (r *Replica) finishSync(c *Conn) {
 	q := c.pop()
 	in := wire.NewReader(q.body)
-	if path := in.Buffer(); in.Err() != nil {
+	path := in.Buffer()
+	if in.Err() != nil {
 		c.reply(q.xid, int64(r.applied), wire.MarshallingError, nil)
 	} else {
 		c.reply(q.xid, int64(r.applied), wire.OK, wire.AppendBuffer(nil, path))

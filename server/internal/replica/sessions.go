@@ -7,6 +7,8 @@ import (
 	"github.com/zkd/zkd/server/internal/tree"
 )
 
+// act runs on the leader, and proposes a new session. The client is answered when its member
+// applies that txn, so no client holds a session that a new leader could lack.
 func (n openNote) act(r *Replica, from zab.ID) {
 	at, ok := r.nextSlot()
 	if !ok {
@@ -21,6 +23,9 @@ func (n openNote) act(r *Replica, from zab.ID) {
 	r.propose(r.lead.planner.OpenSession(at.zxid, at.ms(), session), origin, 0)
 }
 
+// act runs on the leader, and makes the new connection the session's owner. From now on it
+// refuses a write that is still on its way from the old one, which could otherwise land behind
+// the client's later requests.
 func (n resumeNote) act(r *Replica, from zab.ID) {
 	if r.lead == nil {
 		return
@@ -41,7 +46,8 @@ func (r *Replica) collectHeard(c *Conn) {
 	}
 }
 
-// reportHeard tells the leader which sessions have shown life.
+// reportHeard tells the leader which sessions have shown life. Only the leader expires
+// sessions, and it does not see the clients of other members.
 func (r *Replica) reportHeard() {
 	for _, c := range r.conns.all {
 		r.collectHeard(c)
@@ -80,7 +86,7 @@ func (r *Replica) CheckDeadlines() {
 			silent = append(silent, session)
 		}
 	}
-	slices.Sort(silent)
+	slices.Sort(silent) // a map's order is random, and a simulation must replay
 	for _, session := range silent {
 		r.Expire(session)
 	}
@@ -100,6 +106,8 @@ func (r *Replica) Expire(session int64) bool {
 	return true
 }
 
+// closeSession drops the lease as soon as the close is proposed, so that no later write of the
+// session, such as an ephemeral's create, is logged behind it.
 func (r *Replica) closeSession(at slot, session int64, origin tree.Origin, xid int32) {
 	delete(r.lead.leases, session)
 	r.propose(r.lead.planner.CloseSession(at.zxid, at.ms(), session), origin, xid)
@@ -117,7 +125,8 @@ func (r *Replica) Sweep() {
 		if !ok {
 			return
 		}
-		if txn := r.lead.planner.Sweep(at.zxid, at.ms(), path); txn != nil {
+		txn := r.lead.planner.Sweep(at.zxid, at.ms(), path)
+		if txn != nil {
 			r.propose(txn, tree.Origin{}, 0)
 		}
 	}

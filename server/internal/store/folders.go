@@ -21,7 +21,8 @@ const (
 type folders struct{ data, log []string }
 
 func listFolders(o Options) (f folders, err error) {
-	if f.data, err = list(o, o.DataDir); err == nil && o.separateLog() {
+	f.data, err = list(o, o.DataDir)
+	if err == nil && o.separateLog() {
 		f.log, err = list(o, o.LogDir)
 	}
 	return f, err

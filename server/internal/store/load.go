@@ -7,7 +7,8 @@ import (
 	"github.com/zkd/zkd/snapshot"
 )
 
-// LoadSnapshot verifies the snapshot at z and builds its tree.
+// LoadSnapshot verifies the snapshot at z and builds its tree. One batch of blocks is parsed
+// while the one before is added.
 func LoadSnapshot(o Options, z zab.Zxid) (*tree.Tree, snapshot.Info, error) {
 	r, err := snapshot.Open(o.FS, o.DataDir, z)
 	if err != nil {
@@ -16,7 +17,8 @@ func LoadSnapshot(o Options, z zab.Zxid) (*tree.Tree, snapshot.Info, error) {
 	defer func() { _ = r.Close() }()
 
 	loader, current, ahead := tree.NewLoader(), new(batch), new(batch)
-	for ahead.read(r); err == nil && ahead.err == nil && ahead.count > 0; {
+	ahead.read(r)
+	for err == nil && ahead.err == nil && ahead.count > 0 {
 		current, ahead = ahead, current
 		o.both(func() { err = current.addTo(loader) }, func() { ahead.read(r) })
 	}
@@ -45,7 +47,8 @@ type batch struct {
 func (b *batch) read(r *snapshot.Reader) {
 	for b.count = 0; b.count < len(b.blocks); b.count++ {
 		block, more, err := r.Next()
-		if b.err = err; !more {
+		b.err = err
+		if !more {
 			return
 		}
 		b.blocks[b.count].Parse(block)

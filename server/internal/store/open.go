@@ -53,7 +53,8 @@ func (s *Store) open() (*survey, error) {
 	return found, s.actOn(found)
 }
 
-// repair runs before each write, and has work to do before the first after a loss.
+// repair runs before each write. After a start that found a loss, the first call does what
+// Open put off: it stores the quarantine, and sets the damaged files aside.
 func (s *Store) repair() error {
 	found := s.unrepaired
 	if found == nil {
@@ -75,7 +76,8 @@ func (s *Store) repair() error {
 	return nil
 }
 
-// actOn makes the folders durably hold what the survey describes.
+// actOn makes the folders durably hold what the survey describes. After a crash that may be in
+// the page cache alone, and a member must not vote with it until it is on disk. (D0)
 func (s *Store) actOn(found *survey) (err error) {
 	// First, because on a full disk nothing else could be written.
 	if err := snapshot.Sweep(s.opts.FS, s.opts.DataDir); err != nil {
@@ -85,7 +87,8 @@ func (s *Store) actOn(found *survey) (err error) {
 	if err := s.epochs.Repair(); err != nil {
 		return err
 	}
-	// A loss or a frayed end is recorded before the evidence of it goes.
+	// A loss or a frayed end is recorded before the log is repaired. Otherwise a crash in
+	// between would leave a short log that looks whole, and the member would vote with it.
 	s.binding = found.rebind()
 	if !found.blank() && (found.recorded != s.epochs.Epochs || s.binding.Log != found.binding.Log) {
 		if err := s.record(found.recorded, min(s.binding.Reach, found.log.Last)); err != nil {
@@ -93,7 +96,8 @@ func (s *Store) actOn(found *survey) (err error) {
 		}
 	}
 	s.tag, found.log.Tag = s.binding.Log, uint64(s.binding.Log)
-	if s.log, err = found.log.Open(); err != nil {
+	s.log, err = found.log.Open()
+	if err != nil {
 		return err
 	}
 	s.binding.Previous = s.binding.Log
@@ -135,6 +139,8 @@ func (s *Store) setAside(found *survey) error {
 	return s.opts.FS.SyncDir(s.opts.DataDir)
 }
 
+// consumeOverride stores that the member is intact, and then removes the operator's file. Left
+// there, it would excuse the next loss too.
 func (s *Store) consumeOverride(found *survey) error {
 	if err := s.StoreEpochs(found.Epochs); err != nil {
 		return err

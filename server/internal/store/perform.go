@@ -27,7 +27,8 @@ func (s *Store) Perform(write quorum.Write, beforeSync func(quorum.Append) error
 		if err = beforeSync(w); err != nil {
 			return result, err
 		}
-		if err = s.Sync(); err == nil && isMilestone(w) {
+		err = s.Sync()
+		if err == nil && isMilestone(w) {
 			err = s.NoteEnd()
 		}
 	case quorum.StoreEpochs:

@@ -53,14 +53,16 @@ func (s *Store) Receive(b zab.Block) error {
 // AbortReceive drops the unfinished snapshot, if there is one.
 func (s *Store) AbortReceive() error {
 	in := s.incoming
-	if s.incoming = nil; in == nil {
+	s.incoming = nil
+	if in == nil {
 		return nil
 	}
 	return in.writer.Abort()
 }
 
-// Install makes the received snapshot durable, and only then retires the log,
-// which must end below it. It returns the tree and the size of the file.
+// Install makes the received snapshot durable, and only then retires the log, which must end
+// below it. In the other order a crash would leave neither, and lose entries that this member
+// had acknowledged. It returns the tree and the size of the file. (F4, D5)
 func (s *Store) Install() (t *tree.Tree, bytes int64, err error) {
 	in := s.incoming
 	if in == nil {

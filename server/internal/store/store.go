@@ -1,5 +1,9 @@
 // Package store is one member's disk: its epochs, log and snapshots, and the
 // policy for what to do when some of them are damaged. It starts no goroutine.
+//
+// A start first takes a survey, which only reads (survey.go). It refuses files that are
+// somebody else's (binding.go), and judges whether anything acknowledged may be gone
+// (loss.go). Only then does it repair (open.go). docs/glossary.md explains the words.
 package store
 
 import (
@@ -34,7 +38,8 @@ type Options struct {
 }
 
 func (o Options) withDefaults() Options {
-	if o.FS = vfs.OrOS(o.FS); o.NoSync {
+	o.FS = vfs.OrOS(o.FS)
+	if o.NoSync {
 		o.FS = vfs.NoSync(o.FS)
 	}
 	o.DataDir = filepath.Clean(o.DataDir)
@@ -97,7 +102,9 @@ type Store struct {
 	unrepaired *survey
 }
 
-// StoreEpochs durably replaces the epochs, and binds the folder to whoever promises them.
+// StoreEpochs durably replaces the epochs, and binds the folder to whoever promises them. The
+// log is synced first, since the epochs vouch for it: they say how far it reaches, and a
+// current epoch claims that epoch's whole starting history.
 func (s *Store) StoreEpochs(e zab.Epochs) error {
 	if err := s.Sync(); err != nil {
 		return err
@@ -108,6 +115,7 @@ func (s *Store) StoreEpochs(e zab.Epochs) error {
 	return s.record(e, s.log.Last())
 }
 
+// record stores the epochs and the binding in one write. The log must be durable up to reach.
 func (s *Store) record(e zab.Epochs, reach zab.Zxid) error {
 	s.binding.Reach = reach
 	return s.epochs.StoreWith(e, s.binding.encode())
@@ -147,7 +155,9 @@ func (s *Store) Truncate(keep zab.Zxid) error {
 	if err := s.repair(); err != nil {
 		return err
 	}
-	if keep < s.binding.Reach { // first, or a crash would leave what looks like a loss
+	// The reach falls first. A crash after the cut would otherwise leave a log that
+	// ends before its reach, which is a loss.
+	if keep < s.binding.Reach {
 		if err := s.record(s.epochs.Epochs, keep); err != nil {
 			return err
 		}

@@ -44,15 +44,19 @@ type survey struct {
 	recorded zab.Epochs
 }
 
+// takeSurvey reads the epochs, the newest sound snapshot and the log after it, and judges them
+// together. It changes nothing, so a start that is refused can be tried again.
 func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	s = &survey{opts: o}
-	if s.folders, err = listFolders(o); err != nil {
+	s.folders, err = listFolders(o)
+	if err != nil {
 		return nil, err
 	}
 	if err = s.folders.check(o); err != nil {
 		return nil, err
 	}
-	if s.epochs, err = txnlog.ReadEpochs(o.FS, o.DataDir); err != nil {
+	s.epochs, err = txnlog.ReadEpochs(o.FS, o.DataDir)
+	if err != nil {
 		return nil, err
 	}
 	if err = s.findSnapshot(withTree); err != nil {
@@ -75,7 +79,8 @@ func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 			return nil, err
 		}
 	}
-	if s.binding, err = decodeBinding(s.epochs.Memo); err != nil {
+	s.binding, err = decodeBinding(s.epochs.Memo)
+	if err != nil {
 		return nil, fmt.Errorf("the epochs in %s: %w", o.DataDir, err)
 	}
 	if err := s.refuseStrangers(); err != nil {
@@ -84,7 +89,8 @@ func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	return s, s.judge()
 }
 
-// findMemberships leaves it to package quorum to refuse one that does not decode.
+// findMemberships collects the memberships that say which ensemble the history is of. It skips
+// one that does not decode: package quorum will refuse that.
 func (s *survey) findMemberships() {
 	take := func(z zab.Zxid, data []byte) {
 		m, err := zab.DecodeMembership(data)
@@ -112,7 +118,8 @@ func (s *survey) loggedEnsemble() uint64 {
 	return s.memberships[len(s.memberships)-1].Ensemble
 }
 
-// findSnapshot takes the newest that is sound.
+// findSnapshot takes the newest snapshot that is sound. An older one will do as long as the
+// log reaches past the bad ones, which historyLoss checks.
 func (s *survey) findSnapshot(withTree bool) error {
 	zxids, err := snapshot.List(s.opts.FS, s.opts.DataDir)
 	if err != nil {
@@ -138,7 +145,8 @@ func (s *survey) findSnapshot(withTree bool) error {
 	return nil
 }
 
-// blank allows for an empty log, which the first start makes before any epochs.
+// blank reports whether the folders show no trace of a member. An empty log is none, since a
+// first start makes that before any epochs.
 func (s *survey) blank() bool {
 	return !s.epochs.Found && len(s.epochs.Damage) == 0 && !s.anySnapshot && s.log.Last == 0 && s.log.Damage == nil
 }
