@@ -71,6 +71,7 @@ linters:
             - { pkg: github.com/pavlo-v-chernykh/keystore-go, desc: &small importers of the library get a small dependency tree }
             - { pkg: github.com/prometheus, desc: *small }
             - { pkg: github.com/spf13, desc: *small }
+            - { pkg: golang.org/x/text, desc: *small }
             - { pkg: software.sslmate.com, desc: *small }
     forbidigo:
       analyze-types: true

@@ -1,14 +1,15 @@
 package zoocfg
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // maxFileSize is far above any real file, and stops a path that names a wrong one.
@@ -40,35 +41,15 @@ func readText(path string) (string, error) {
 	return text, nil
 }
 
+// decodeText reads what is not UTF-8 as Java's properties are, in Latin-1,
+// unless a byte-order mark says that it is UTF-16.
 func decodeText(data []byte) string {
-	var text string
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		text = fromUTF16(data, binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		text = fromUTF16(data, binary.BigEndian)
-	case utf8.Valid(data):
-		text = string(data)
-	default:
-		text = fromLatin1(bytes.TrimPrefix(data, []byte("\ufeff")))
+	text := strings.TrimLeft(string(data), "\ufeff")
+	if !utf8.ValidString(text) {
+		text, _, _ = transform.String(unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()), text) // neither rejects any input
+		text = strings.TrimSuffix(text, "\ufffd")                                                // half a UTF-16 unit, such as a newline that echo added
 	}
 	// Files that were joined have byte-order marks in the middle too, and DOS
 	// editors end a file with Ctrl-Z.
 	return strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(strings.TrimSuffix(text, "\x1a"))
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
-
-func fromLatin1(data []byte) string {
-	var text strings.Builder
-	for _, b := range data {
-		text.WriteRune(rune(b))
-	}
-	return text.String()
 }

@@ -104,6 +104,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"continuation":   "dataDir=/\\\r\n   dé\nclient\\\nPort=21\\\n81\\",
 		"escapes":        `data\Dir=\/d\u00E9` + "\nclientPort=2181",
 		"Latin-1":        "dataDir=/d\xe9\nclientPort=2181",
+		"Latin-1, BOM":   "\ufeffdataDir=/d\xe9\nclientPort=2181",
 		"no-break space": "dataDir\u00a0=\u00a0/dé\nclientPort=2181\u00a0",
 		"repeated":       "clientPort=1\ndataDir=/dé\nclientPort=2181",
 		"UTF-16":         "\xff\xfe" + strings.Join(strings.Split("dataDir=/d\xe9\nclientPort=2181", ""), "\x00") + "\x00",
@@ -114,7 +115,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			require.Equal(t, "0.0.0.0:2181", c.ClientAddr)
 		})
 	}
-	for _, myid := range []string{"1", "1\r\n", "\ufeff1\r", "\n 01 \n\n", "\xfe\xff\x001"} {
+	for _, myid := range []string{"1", "1\r\n", "\ufeff1\r", "\n 01 \n\n", "\xfe\xff\x001", "\xff\xfe1\x00\n"} {
 		require.EqualValues(t, 1, mustLoad(t, ensemble, "", files{"myid": myid}).Server.ID, "%q", myid)
 	}
 }
