@@ -179,7 +179,7 @@ func (c *Cluster) Addrs() (addrs []string) {
 	return addrs
 }
 
-// Addr returns one member's host:port for clients.
+// Addr is [Ensemble.Addr], with an error in place of a failed test.
 func (c *Cluster) Addr(id int) (string, error) {
 	m, err := c.findOne(id)
 	if err != nil {
@@ -207,8 +207,7 @@ func (c *Cluster) Dial(network, addr string, timeout time.Duration) (net.Conn, e
 	return c.DialContext(ctx, network, addr)
 }
 
-// ClientTLS returns a config that trusts the members and presents a new
-// certificate, whose x509 identity is "CN=" and the name. It needs the [TLS] option.
+// ClientTLS is [Ensemble.ClientTLS], with an error in place of a failed test.
 func (c *Cluster) ClientTLS(name string) (*tls.Config, error) {
 	if c.authority == nil {
 		return nil, errors.New("ClientTLS needs the TLS option")
@@ -220,7 +219,7 @@ func (c *Cluster) ClientTLS(name string) (*tls.Config, error) {
 	return config, err
 }
 
-// Command returns a running member's answer to a four-letter word.
+// Command is [Ensemble.Command], with an error in place of a failed test.
 func (c *Cluster) Command(id int, word string) (string, error) {
 	n, err := c.running(id)
 	if err != nil {

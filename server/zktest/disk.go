@@ -26,8 +26,7 @@ type Txn struct {
 	Paths []string
 }
 
-// Disk returns what a power cut would leave of a member's disk now. With the
-// Dir option it cannot tell what was fsynced, and returns what the files hold.
+// Disk is [Ensemble.Disk], with an error in place of a failed test.
 func (c *Cluster) Disk(id int) (Disk, error) {
 	m, err := c.findOne(id)
 	if err != nil {
@@ -61,7 +60,7 @@ func replay(t *tree.Tree, entry zab.Entry) (Txn, error) {
 	return Txn{Zxid: Zxid(entry.Zxid), Op: opOf(txn.Op), Paths: txn.Paths()}, t.Apply(entry.Zxid, &txn, &tree.Outcome{})
 }
 
-// Snapshot makes a running member store a snapshot of all that it has committed.
+// Snapshot is [Ensemble.Snapshot], with an error in place of a failed test.
 func (c *Cluster) Snapshot(id int) error {
 	n, err := c.running(id)
 	if err != nil {

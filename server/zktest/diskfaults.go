@@ -23,15 +23,14 @@ const (
 	diskFull
 )
 
-// HoldFsync keeps each fsync of a member's log from returning, until the fault
-// is released. It outlasts restarts.
+// HoldFsync is [Ensemble.HoldFsync], with an error in place of a failed test.
 func (c *Cluster) HoldFsync(id int) (*Fault, error) {
 	f := c.newFault("hold the fsyncs of member %d", id)
 	f.disk = fsyncHangs
 	return c.addDiskFault(id, f)
 }
 
-// FailFsync makes the next fsync of a member's log fail, which stops the member.
+// FailFsync is [Ensemble.FailFsync], with an error in place of a failed test.
 func (c *Cluster) FailFsync(id int) (*Fault, error) {
 	f := c.newFault("fail an fsync of member %d", id)
 	f.disk = fsyncFails
@@ -97,8 +96,7 @@ func (c *Cluster) holdsFsync(m *member) bool {
 	return slices.ContainsFunc(m.diskFaults, func(f *Fault) bool { return f.holding })
 }
 
-// FillDisk makes every write to a member's disk fail for lack of space, until
-// the fault is released. The first one stops the member.
+// FillDisk is [Ensemble.FillDisk], with an error in place of a failed test.
 func (c *Cluster) FillDisk(id int) (*Fault, error) {
 	m, err := c.findOne(id)
 	if err != nil {
@@ -119,8 +117,7 @@ func (c *Cluster) FillDisk(id int) (*Fault, error) {
 	return c.addDiskFault(id, f)
 }
 
-// DamageLog flips a byte of the oldest txn that a stopped member would read
-// from its log, as a rotting disk might. The member finds out when it starts.
+// DamageLog is [Ensemble.DamageLog], with an error in place of a failed test.
 func (c *Cluster) DamageLog(id int) error {
 	m, err := c.findOne(id)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 )
 
 // Fault is a fault that has been set up, and may have struck. Pass it to
-// [Cluster.Await] and [Cluster.Release].
+// [Ensemble.Await] and [Ensemble.Release].
 type Fault struct {
 	name     string
 	hits     atomic.Int64
@@ -70,8 +70,7 @@ func (f *Fault) lift() {
 	})
 }
 
-// Await returns once the fault has struck: a request or a member is held, a
-// reply is lost, an fsync has failed and stopped its member, and so on.
+// Await is [Ensemble.Await], with an error in place of a failed test.
 func (c *Cluster) Await(f *Fault) error {
 	err := c.await(func() string {
 		if f.Hits() == 0 {
@@ -88,7 +87,7 @@ func (c *Cluster) Await(f *Fault) error {
 	return c.Settle()
 }
 
-// Release ends a fault, and lets go of whatever it holds.
+// Release is [Ensemble.Release], with an error in place of a failed test.
 func (c *Cluster) Release(f *Fault) error {
 	f.lift()
 	if !f.settles {

@@ -8,7 +8,7 @@ import (
 	"github.com/zkd/zkd/server/internal/replica"
 )
 
-// Leader returns the member that a quorum follows, waiting for one if need be.
+// Leader is [Ensemble.Leader], with an error in place of a failed test.
 func (c *Cluster) Leader() (int, error) {
 	leader, _, err := c.awaitLeader()
 	if err != nil {
@@ -17,7 +17,7 @@ func (c *Cluster) Leader() (int, error) {
 	return leader.id, nil
 }
 
-// Followers returns the voters that follow the [Cluster.Leader].
+// Followers is [Ensemble.Followers], with an error in place of a failed test.
 func (c *Cluster) Followers() (ids []int, err error) {
 	leader, all, err := c.awaitLeader()
 	if err != nil {
@@ -96,8 +96,7 @@ func (all views) eachLive(lacks func(*replica.Replica) string) (missing string) 
 	return ""
 }
 
-// Elect makes a voter the leader, by a real election unless it leads already.
-// Clients are disconnected and keep their sessions; no committed write is lost.
+// Elect is [Ensemble.Elect], with an error in place of a failed test.
 func (c *Cluster) Elect(id int) error {
 	if _, err := c.running(id); err != nil {
 		return err

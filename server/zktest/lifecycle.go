@@ -8,14 +8,12 @@ import (
 
 var errRealDisk = errors.New("a real disk cannot do that: leave out the Dir option")
 
-// Stop shuts members down cleanly. Like the other controls that change who can
-// reach whom, it returns once the ensemble has settled: see [Cluster.Settle].
+// Stop is [Ensemble.Stop], with an error in place of a failed test.
 func (c *Cluster) Stop(ids ...int) error {
 	return c.takeDown(ids, true, func(*member) error { return nil })
 }
 
-// Crash kills members at one instant, as kill -9 does. What they wrote and did
-// not fsync survives in the page cache.
+// Crash is [Ensemble.Crash], with an error in place of a failed test.
 func (c *Cluster) Crash(ids ...int) error {
 	return c.takeDown(ids, false, func(m *member) error {
 		if m.mem != nil {
@@ -25,7 +23,7 @@ func (c *Cluster) Crash(ids ...int) error {
 	})
 }
 
-// PowerCut crashes members, if they run, and drops all that they did not fsync.
+// PowerCut is [Ensemble.PowerCut], with an error in place of a failed test.
 func (c *Cluster) PowerCut(ids ...int) error {
 	if c.opts.dir != "" {
 		return errRealDisk
@@ -36,7 +34,7 @@ func (c *Cluster) PowerCut(ids ...int) error {
 	})
 }
 
-// Wipe crashes members, if they run, and empties their disks.
+// Wipe is [Ensemble.Wipe], with an error in place of a failed test.
 func (c *Cluster) Wipe(ids ...int) error {
 	return c.takeDown(ids, false, func(m *member) error {
 		if m.mem == nil {
@@ -70,8 +68,7 @@ func (c *Cluster) takeDown(ids []int, clean bool, afterwards func(*member) error
 	return c.Settle()
 }
 
-// Restart starts members on their disks and addresses. One that still runs is
-// stopped first.
+// Restart is [Ensemble.Restart], with an error in place of a failed test.
 func (c *Cluster) Restart(ids ...int) error {
 	members, err := c.find(ids...)
 	if err != nil {
@@ -89,8 +86,7 @@ func (c *Cluster) Restart(ids ...int) error {
 	return c.Settle()
 }
 
-// Pause freezes a member, as SIGSTOP or a long garbage collection does. Its
-// clients hear nothing. Its peers give up on it without waiting for PeerTimeout.
+// Pause is [Ensemble.Pause], with an error in place of a failed test.
 func (c *Cluster) Pause(id int) error {
 	n, err := c.running(id)
 	if err != nil {
@@ -101,7 +97,7 @@ func (c *Cluster) Pause(id int) error {
 	return c.Settle()
 }
 
-// Resume lets a member go on after Pause, or from the step where it is held.
+// Resume is [Ensemble.Resume], with an error in place of a failed test.
 func (c *Cluster) Resume(id int) error {
 	m, err := c.findOne(id)
 	if err != nil {

@@ -12,11 +12,10 @@ import (
 
 var errNoReconfig = errors.New("changing the members needs the Reconfig option")
 
-// AddMember starts a new voter, lets it sync, and adds it by a reconfiguration.
-// It returns the new id.
+// AddMember is [Ensemble.AddMember], with an error in place of a failed test.
 func (c *Cluster) AddMember() (int, error) { return c.add(false) }
 
-// AddObserver is AddMember for a member that counts in no quorum.
+// AddObserver is [Ensemble.AddObserver], with an error in place of a failed test.
 func (c *Cluster) AddObserver() (int, error) { return c.add(true) }
 
 func (c *Cluster) add(observer bool) (int, error) {
@@ -57,8 +56,7 @@ func (c *Cluster) join(m *member) error {
 	return c.reconfigure(m.spec, true)
 }
 
-// RemoveMember removes a member by a reconfiguration, and then stops it for
-// good. If it led, another is elected.
+// RemoveMember is [Ensemble.RemoveMember], with an error in place of a failed test.
 func (c *Cluster) RemoveMember(id int) error {
 	if !c.opts.reconfig {
 		return errNoReconfig

@@ -7,9 +7,7 @@ import (
 	"time"
 )
 
-// Partition splits the members into groups that cannot reach each other, in
-// place of any earlier partition. Those not named form one more group. Links
-// across it break at once. Clients still reach every member.
+// Partition is [Ensemble.Partition], with an error in place of a failed test.
 func (c *Cluster) Partition(groups ...[]int) error {
 	if _, err := c.find(slices.Concat(groups...)...); err != nil {
 		return err
@@ -28,7 +26,7 @@ func (c *Cluster) Partition(groups ...[]int) error {
 	return c.Settle()
 }
 
-// Isolate cuts each of the members off from all the others, on top of any partition.
+// Isolate is [Ensemble.Isolate], with an error in place of a failed test.
 func (c *Cluster) Isolate(ids ...int) error {
 	if _, err := c.find(ids...); err != nil {
 		return err
@@ -41,14 +39,12 @@ func (c *Cluster) Isolate(ids ...int) error {
 	return c.Settle()
 }
 
-// Silence is a one-way partition: what one member sends another no longer
-// arrives, and neither is told. They find out after [PeerTimeout]. If Heal comes
-// first, the bytes arrive late, as TCP would deliver them.
+// Silence is [Ensemble.Silence], with an error in place of a failed test.
 func (c *Cluster) Silence(from, to int) error {
 	return c.shape(from, to, func(s *shape) { s.silent = true })
 }
 
-// DelayLink holds back all that one member sends another by at least d.
+// DelayLink is [Ensemble.DelayLink], with an error in place of a failed test.
 func (c *Cluster) DelayLink(from, to int, d time.Duration) error {
 	return c.shape(from, to, func(s *shape) { s.delay = d })
 }
@@ -71,7 +67,7 @@ func (c *Cluster) shape(from, to int, edit func(*shape)) error {
 	return nil
 }
 
-// Heal undoes Partition, Isolate, Silence and DelayLink.
+// Heal is [Ensemble.Heal], with an error in place of a failed test.
 func (c *Cluster) Heal() error {
 	c.peers.heal()
 	c.redial()

@@ -128,7 +128,7 @@ func SASLUsers(passwords map[string]string) Option {
 func RequireSASL() Option { return func(o *options) { o.requireSASL = true } }
 
 // TLS secures the client ports and the links between members with generated
-// certificates. Clients must present one too: see [Cluster.ClientTLS].
+// certificates. Clients must present one too: see [Ensemble.ClientTLS].
 func TLS() Option { return func(o *options) { o.tls = true } }
 
 // EnforceQuota refuses writes that would pass a hard quota.
@@ -137,5 +137,5 @@ func EnforceQuota() Option { return func(o *options) { o.enforceQuota = true } }
 // ReadOnlyMode lets a member without a quorum serve clients that accept that.
 func ReadOnlyMode() Option { return func(o *options) { o.readOnlyMode = true } }
 
-// Reconfig allows [Cluster.AddMember], its kin, and the reconfig request.
+// Reconfig allows [Ensemble.AddMember], its kin, and the reconfig request.
 func Reconfig() Option { return func(o *options) { o.reconfig = true } }

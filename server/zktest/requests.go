@@ -7,11 +7,10 @@ import (
 	"time"
 )
 
-// Once does something to the next request that fits. Where several faults fit,
-// the oldest strikes.
+// Once is [Ensemble.Once], with an error in place of a failed test.
 func (c *Cluster) Once(m Match, a Action) (*Fault, error) { return c.intercept(m, a, true) }
 
-// Always does something to every request that fits, until the fault is released.
+// Always is [Ensemble.Always], with an error in place of a failed test.
 func (c *Cluster) Always(m Match, a Action) (*Fault, error) { return c.intercept(m, a, false) }
 
 func (c *Cluster) intercept(m Match, a Action, once bool) (*Fault, error) {
@@ -29,8 +28,7 @@ func (c *Cluster) intercept(m Match, a Action, once bool) (*Fault, error) {
 	return f, nil
 }
 
-// Disconnect closes the connection of a session, waiting for there to be one.
-// The session stays, and its client may reconnect at once.
+// Disconnect is [Ensemble.Disconnect], with an error in place of a failed test.
 func (c *Cluster) Disconnect(session int64) error {
 	if _, err := c.MemberOf(session); err != nil {
 		return err
@@ -38,8 +36,7 @@ func (c *Cluster) Disconnect(session int64) error {
 	return c.sever(session)
 }
 
-// Refuse disconnects a session's client, and hangs up on its attempts to
-// reconnect until the fault is released. The session expires if that takes too long.
+// Refuse is [Ensemble.Refuse], with an error in place of a failed test.
 func (c *Cluster) Refuse(session int64) (*Fault, error) {
 	if session == 0 {
 		return nil, errNoSession
@@ -51,9 +48,7 @@ func (c *Cluster) Refuse(session int64) (*Fault, error) {
 	return f, c.sever(session)
 }
 
-// Starve silently drops all that a session's client sends and is sent, on its
-// present connection and any new one, until the fault is released. Release
-// closes the connections that lost something.
+// Starve is [Ensemble.Starve], with an error in place of a failed test.
 func (c *Cluster) Starve(session int64) (*Fault, error) {
 	if session == 0 {
 		return nil, errNoSession
@@ -104,7 +99,7 @@ type Recording struct {
 	waiting  int
 }
 
-// Record starts a recording. It sees requests before any fault does.
+// Record is [Ensemble.Record], with an error in place of a failed test.
 func (c *Cluster) Record(m Match) (*Recording, error) {
 	if err := c.checkMatch(m); err != nil {
 		return nil, err
@@ -138,7 +133,7 @@ func (r *Recording) Stop() {
 	r.gate.recordings = slices.DeleteFunc(r.gate.recordings, func(other *Recording) bool { return other == r })
 }
 
-// AwaitRequests returns a recording's requests once there are at least n.
+// AwaitRequests is [Ensemble.AwaitRequests], with an error in place of a failed test.
 func (c *Cluster) AwaitRequests(r *Recording, n int) (requests []Request, err error) {
 	err = c.await(func() string {
 		if requests = r.Requests(); len(requests) < n {

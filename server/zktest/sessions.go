@@ -17,7 +17,7 @@ type Session struct {
 	Ephemerals []string
 }
 
-// Sessions lists the open sessions in order of id.
+// Sessions is [Ensemble.Sessions], with an error in place of a failed test.
 func (c *Cluster) Sessions() (sessions []Session, err error) {
 	leader, all, err := c.awaitLeader()
 	if err != nil {
@@ -40,8 +40,7 @@ func (c *Cluster) Sessions() (sessions []Session, err error) {
 	return sessions, nil
 }
 
-// MemberOf returns the member that serves a session, waiting for its client to
-// connect if need be.
+// MemberOf is [Ensemble.MemberOf], with an error in place of a failed test.
 func (c *Cluster) MemberOf(session int64) (id int, err error) {
 	if session == 0 {
 		return 0, errNoSession
@@ -57,9 +56,7 @@ func (c *Cluster) MemberOf(session int64) (id int, err error) {
 
 var errNoSession = errors.New("the session id is 0: the client has not connected yet")
 
-// ExpireSession ends a session at the server, as its timeout would. It returns
-// once the session's ephemerals are gone on every member that follows the
-// leader. The client finds out when it reconnects.
+// ExpireSession is [Ensemble.ExpireSession], with an error in place of a failed test.
 func (c *Cluster) ExpireSession(session int64) error {
 	if session == 0 {
 		return errNoSession
@@ -79,10 +76,7 @@ func (c *Cluster) ExpireSession(session int64) error {
 // nodes. It runs with the real one, ahead by all that AdvanceClock has added.
 func (c *Cluster) Now() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) }
 
-// AdvanceClock moves the session clock on by d, and returns once the sessions,
-// TTL nodes and empty containers that are due have gone. A client that is
-// connected to the quorum, and not starved, is taken to have pinged all along.
-// The clock that members watch each other by does not move.
+// AdvanceClock is [Ensemble.AdvanceClock], with an error in place of a failed test.
 func (c *Cluster) AdvanceClock(d time.Duration) error {
 	if d < 0 {
 		return fmt.Errorf("the clock cannot go back %v", -d)

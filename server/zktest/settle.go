@@ -108,11 +108,7 @@ func (all views) canElect() bool {
 	return false
 }
 
-// Settle returns once the members are where the present faults must bring
-// them. If a quorum can form, it has a leader, and every member that can reach
-// the leader serves and has applied all that was committed before the call. No
-// other member serves, except in read-only mode. Settle does not wait for a
-// member that is held or silenced, nor for an election while there is one.
+// Settle is [Ensemble.Settle], with an error in place of a failed test.
 func (c *Cluster) Settle() error {
 	var goal zab.Zxid
 	var epoch uint32

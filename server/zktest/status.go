@@ -39,7 +39,7 @@ type Status struct {
 	Applied   Zxid // the last in its tree; beyond Committed only during a sync
 }
 
-// Status returns a member's present state. It waits for nothing.
+// Status is [Ensemble.Status], with an error in place of a failed test.
 func (c *Cluster) Status(id int) (Status, error) {
 	m, err := c.findOne(id)
 	if err != nil {
@@ -88,7 +88,7 @@ func (s Status) String() string {
 	return fmt.Sprintf("member %d: %s; epoch %d, logged %v, applied %v", s.ID, state, s.Epoch, s.Logged, s.Applied)
 }
 
-// AwaitStatus returns a member's status once it passes the test.
+// AwaitStatus is [Ensemble.AwaitStatus], with an error in place of a failed test.
 func (c *Cluster) AwaitStatus(id int, test func(Status) bool) (status Status, err error) {
 	waited := c.await(func() string {
 		if status, err = c.Status(id); err == nil && !test(status) {

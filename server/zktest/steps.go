@@ -35,9 +35,7 @@ func (s Step) isKnown() bool {
 	return false
 }
 
-// HoldAt pauses a member the next time that it reaches a step, even if that is
-// after a restart. While it is held, look at it with Disk, DumpMember and
-// Status; then Release the fault, or Crash the member, or cut its power.
+// HoldAt is [Ensemble.HoldAt], with an error in place of a failed test.
 func (c *Cluster) HoldAt(id int, step Step) (*Fault, error) {
 	m, err := c.findOne(id)
 	if err != nil {
@@ -137,7 +135,7 @@ func (c *Cluster) Trace() []Event {
 	return slices.Clone(c.trace)
 }
 
-// LastSync returns the latest sync that a member finished as a follower.
+// LastSync is [Ensemble.LastSync], with an error in place of a failed test.
 func (c *Cluster) LastSync(id int) (Sync, error) {
 	for _, e := range slices.Backward(c.Trace()) {
 		if e.Member == id && e.What == quorum.SyncFinished.String() {

@@ -14,8 +14,7 @@ import (
 // Tree maps the paths of nodes to their data.
 type Tree map[string]string
 
-// Seed gives each path its data. It creates the nodes that are missing,
-// parents included, as persistent ones with an open ACL.
+// Seed is [Ensemble.Seed], with an error in place of a failed test.
 func (c *Cluster) Seed(nodes Tree) error {
 	paths := map[string]bool{}
 	for path := range nodes {
@@ -49,8 +48,7 @@ func (c *Cluster) Seed(nodes Tree) error {
 	return refused
 }
 
-// Dump returns the ensemble's tree, without the root and /zookeeper. It shows
-// every write that has been acknowledged.
+// Dump is [Ensemble.Dump], with an error in place of a failed test.
 func (c *Cluster) Dump() (Tree, error) {
 	leader, all, err := c.awaitLeader()
 	if err != nil {
@@ -59,8 +57,7 @@ func (c *Cluster) Dump() (Tree, error) {
 	return c.DumpMember(all.freshest(leader).id)
 }
 
-// DumpMember returns a running member's tree as it is now, even if the member
-// is paused, lags, or holds a diff that is not yet committed.
+// DumpMember is [Ensemble.DumpMember], with an error in place of a failed test.
 func (c *Cluster) DumpMember(id int) (nodes Tree, err error) {
 	n, err := c.running(id)
 	if err != nil {
