@@ -1,21 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/client"
+	"github.com/zkd/zkd/cmd/zkd/internal/remote"
+	"github.com/zkd/zkd/cmd/zkd/internal/terminal"
+	"github.com/zkd/zkd/cmd/zkd/internal/znodes"
 )
-
-const authVariable = "ZKD_AUTH"
 
 // cliTool runs one command in a session of its own.
 type cliTool struct {
@@ -33,13 +31,13 @@ func cliCommand() *cobra.Command {
 	cmd := commandGroup("cli", "Read, write and watch znodes on any ZooKeeper server",
 		t.lsCommand(), t.treeCommand(), t.getCommand(), t.statCommand(), t.watchCommand(),
 		t.createCommand(), t.setCommand(), t.deleteCommand(), t.getACLCommand(), t.setACLCommand())
-	cmd.Example = `  export ` + serverVariable + `=zk1:2181,zk2:2181,zk3:2181
+	cmd.Example = `  export ` + remote.ServerVariable + `=zk1:2181,zk2:2181,zk3:2181
   zkd cli create --parents /app/config '{"level": "debug"}'
   zkd cli tree /app`
 	t.register(cmd)
 	flags := cmd.PersistentFlags()
-	flags.StringVarP(&t.servers, "server", "s", "", "connect string (default $"+serverVariable+", or else 127.0.0.1:2181)")
-	flags.StringArrayVar(&t.auth, "auth", nil, "a credential such as digest:USER:PASSWORD (default $"+authVariable+")")
+	flags.StringVarP(&t.servers, "server", "s", "", "connect string (default $"+remote.ServerVariable+", or else 127.0.0.1:2181)")
+	flags.StringArrayVar(&t.auth, "auth", nil, "a credential such as digest:USER:PASSWORD (default $"+remote.AuthVariable+")")
 	completeWords(cmd, "server")
 	completeWords(cmd, "auth")
 	return cmd
@@ -57,10 +55,10 @@ func (t *cliTool) command(cmd *cobra.Command, run func(ctx context.Context, args
 			return err
 		}
 		defer t.zk.Close()
-		ctx, cancel := t.patient(cmd.Context())
+		ctx, cancel := t.Patient(cmd.Context())
 		defer cancel()
 		if err := run(ctx, args); err != nil {
-			return errors.New(escapeControls(err.Error())) // it may quote a path
+			return errors.New(terminal.Escape(err.Error())) // it may quote a path
 		}
 		return nil
 	})
@@ -68,24 +66,7 @@ func (t *cliTool) command(cmd *cobra.Command, run func(ctx context.Context, args
 }
 
 func (t *cliTool) connect(ctx context.Context) (err error) {
-	config := client.Config{Servers: cmp.Or(t.servers, defaultServers()), AllowReadOnly: true}
-	if config.TLS, err = t.tlsConfig(); err != nil {
-		return err
-	}
-	auth := t.auth
-	if fromEnv := os.Getenv(authVariable); len(auth) == 0 && fromEnv != "" {
-		auth = []string{fromEnv}
-	}
-	for _, text := range auth {
-		scheme, secret, ok := strings.Cut(text, ":")
-		if !ok {
-			return errors.New("a credential needs its scheme, as in digest:USER:PASSWORD")
-		}
-		config.Credentials = append(config.Credentials, client.Credential{Scheme: scheme, Secret: secret})
-	}
-	ctx, cancel := t.patient(ctx)
-	defer cancel()
-	t.zk, err = client.Connect(ctx, config)
+	t.zk, err = t.Connect(ctx, t.servers, t.auth)
 	return err
 }
 
@@ -95,25 +76,18 @@ func (t *cliTool) versionFlag(cmd *cobra.Command, of string) {
 }
 
 // completePath asks the server. An error just leaves nothing to offer.
-func (t *cliTool) completePath(cmd *cobra.Command, args []string, typed string) (paths []string, _ cobra.ShellCompDirective) {
+func (t *cliTool) completePath(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 	if !cmd.Flags().Changed("timeout") {
-		t.timeout = 2 * time.Second
+		t.Timeout = 2 * time.Second
 	}
 	if len(args) > 0 || t.connect(cmd.Context()) != nil {
 		return nil, directive
 	}
 	defer t.zk.Close()
-	ctx, cancel := t.patient(cmd.Context())
+	ctx, cancel := t.Patient(cmd.Context())
 	defer cancel()
-	parent := cmp.Or(typed[:max(0, strings.LastIndexByte(typed, '/'))], "/")
-	names, _, _ := t.zk.Children(ctx, parent)
-	for _, name := range names {
-		if child := path.Join(parent, name); strings.HasPrefix(child, typed) && child == escapeControls(child) {
-			paths = append(paths, child)
-		}
-	}
-	return paths, directive
+	return znodes.Complete(ctx, t.zk, typed), directive
 }
 
 func pathOrRoot(args []string) string {

@@ -2,38 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/client"
-	"github.com/zkd/zkd/server/datadir"
+	"github.com/zkd/zkd/cmd/zkd/internal/znodes"
 )
-
-const permLetters = "cdrwa"
-
-// permOf returns the permission of the letter at an index of permLetters.
-func permOf(index int) client.Perm {
-	return [...]client.Perm{client.PermCreate, client.PermDelete, client.PermRead, client.PermWrite, client.PermAdmin}[index]
-}
-
-// parseACL cuts at the first and the last colon, since an id may hold more.
-func parseACL(entries []string) (acl []client.ACL, err error) {
-	for _, text := range entries {
-		scheme, rest, _ := strings.Cut(text, ":")
-		last := strings.LastIndexByte(rest, ':')
-		if last < 0 || strings.Trim(rest[last+1:], permLetters) != "" {
-			return nil, fmt.Errorf("%q is not an ACL entry: expected SCHEME:ID:PERMS, with PERMS from %s", text, permLetters)
-		}
-		entry := client.ACL{Scheme: scheme, ID: rest[:last]}
-		for _, letter := range rest[last+1:] {
-			entry.Perms |= permOf(strings.IndexRune(permLetters, letter))
-		}
-		acl = append(acl, entry)
-	}
-	return acl, nil
-}
 
 func (t *cliTool) getACLCommand() *cobra.Command {
 	return t.command(&cobra.Command{
@@ -48,12 +21,7 @@ func (t *cliTool) getACLCommand() *cobra.Command {
 			return err
 		}
 		for _, a := range acl {
-			entry := datadir.ACL{Scheme: a.Scheme, ID: a.ID}
-			for i, letter := range permLetters {
-				if a.Perms&permOf(i) != 0 {
-					entry.Perms += string(letter)
-				}
-			}
+			entry := znodes.SpellACL(a)
 			if err := printResult(&t.output, entry, "%s:%s:%s\n", entry.Scheme, entry.ID, entry.Perms); err != nil {
 				return err
 			}
@@ -74,7 +42,7 @@ with an empty ID, stands for whoever --auth says you are.`,
 		Example: "  zkd cli setacl /app auth::cdrwa world:anyone:r --auth digest:ann:pw",
 		Args:    cobra.MinimumNArgs(2),
 	}, func(ctx context.Context, args []string) error {
-		acl, err := parseACL(args[1:])
+		acl, err := znodes.ParseACL(args[1:])
 		if err != nil {
 			return err
 		}
@@ -82,7 +50,7 @@ with an empty ID, stands for whoever --auth says you are.`,
 		if err != nil {
 			return err
 		}
-		return printResult(&t.output, znodeOf(args[0], stat), "")
+		return printResult(&t.output, znodes.NodeOf(args[0], stat), "")
 	})
 	t.versionFlag(cmd, "ACL")
 	return cmd

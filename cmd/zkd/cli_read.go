@@ -2,60 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"path"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/client"
-	"github.com/zkd/zkd/server/datadir"
+	"github.com/zkd/zkd/cmd/zkd/internal/terminal"
+	"github.com/zkd/zkd/cmd/zkd/internal/znodes"
 )
-
-// znode is a node in JSON, with the names that zkd snapshot uses.
-type znode struct {
-	Path     string    `json:"path"`
-	Absent   bool      `json:"absent,omitempty"`
-	Data     *[]byte   `json:"data,omitempty"`
-	Children *[]string `json:"children,omitempty"`
-	*nodeStat
-}
-
-type nodeStat struct {
-	Czxid          datadir.Zxid `json:"czxid"`
-	Mzxid          datadir.Zxid `json:"mzxid"`
-	Pzxid          datadir.Zxid `json:"pzxid"`
-	Ctime          time.Time    `json:"ctime"`
-	Mtime          time.Time    `json:"mtime"`
-	Version        int32        `json:"version"`
-	Cversion       int32        `json:"cversion"`
-	Aversion       int32        `json:"aversion"`
-	EphemeralOwner string       `json:"ephemeralOwner,omitempty"`
-	DataLength     int32        `json:"dataLength"`
-	NumChildren    int32        `json:"numChildren"`
-}
-
-func znodeOf(path string, s client.Stat) znode {
-	stat := nodeStat{
-		Czxid: datadir.Zxid(s.Czxid), Mzxid: datadir.Zxid(s.Mzxid), Pzxid: datadir.Zxid(s.Pzxid),
-		Ctime: s.Ctime.UTC(), Mtime: s.Mtime.UTC(),
-		Version: s.Version, Cversion: s.Cversion, Aversion: s.Aversion,
-		DataLength: s.DataLength, NumChildren: s.NumChildren,
-	}
-	if s.EphemeralOwner != 0 {
-		stat.EphemeralOwner = fmt.Sprintf("%#x", uint64(s.EphemeralOwner))
-	}
-	return znode{Path: path, nodeStat: &stat}
-}
-
-// withData gives null and empty data alike as "".
-func (n znode) withData(data []byte) znode {
-	data = append([]byte{}, data...)
-	n.Data = &data
-	return n
-}
 
 func (t *cliTool) lsCommand() *cobra.Command {
 	return t.command(&cobra.Command{
@@ -67,7 +21,7 @@ func (t *cliTool) lsCommand() *cobra.Command {
 		parent := pathOrRoot(args)
 		names, _, err := t.zk.Children(ctx, parent)
 		for i := 0; i < len(names) && err == nil; i++ {
-			err = printResult(&t.output, znode{Path: path.Join(parent, names[i])}, "%s\n", names[i])
+			err = printResult(&t.output, znodes.Node{Path: path.Join(parent, names[i])}, "%s\n", names[i])
 		}
 		return err
 	})
@@ -86,44 +40,15 @@ func (t *cliTool) treeCommand() *cobra.Command {
 	return cmd
 }
 
-// printTree goes on past nodes that it may not read, and then fails.
 func (t *cliTool) printTree(root string, maxDepth uint) error {
-	type visit struct {
-		path, label    string
-		branch, indent string // drawn before this node, and before those below it
-		depth          uint
+	children := func(path string) ([]string, client.Stat, error) {
+		ctx, cancel := t.Patient(t.cmd.Context()) // for each node, since a tree may be large
+		defer cancel()
+		return t.zk.Children(ctx, path)
 	}
-	var denied error
-	for stack := []visit{{path: root, label: root}}; len(stack) > 0; {
-		v := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		ctx, cancel := t.patient(t.cmd.Context())
-		names, stat, err := t.zk.Children(ctx, v.path)
-		cancel()
-		node := znodeOf(v.path, stat)
-		switch {
-		case errors.Is(err, client.ErrNoNode) && v.depth > 0:
-			continue // deleted meanwhile
-		case errors.Is(err, client.ErrNoAuth):
-			denied, node, v.label = err, znode{Path: v.path}, v.label+" (permission denied)"
-		case err != nil:
-			return err
-		case stat.EphemeralOwner != 0:
-			v.label += " (ephemeral)"
-		}
-		if err := printResult(&t.output, node, "%s%s\n", v.branch, v.label); err != nil {
-			return err
-		}
-		if v.depth == maxDepth && maxDepth != 0 {
-			continue
-		}
-		branch, indent := "└── ", "    "
-		for _, name := range slices.Backward(names) {
-			stack = append(stack, visit{path.Join(v.path, name), name, v.indent + branch, v.indent + indent, v.depth + 1})
-			branch, indent = "├── ", "│   "
-		}
-	}
-	return denied
+	return znodes.Draw(children, root, maxDepth, func(n znodes.Node, line string) error {
+		return printResult(&t.output, n, "%s\n", line)
+	})
 }
 
 func (t *cliTool) getCommand() *cobra.Command {
@@ -142,9 +67,9 @@ With --json the data is in base64, beside the Stat.`,
 		case err != nil:
 			return err
 		case t.json:
-			return printResult(&t.output, znodeOf(args[0], stat).withData(data), "")
+			return printResult(&t.output, znodes.NodeOf(args[0], stat).WithData(data), "")
 		}
-		return t.printData(data, onTerminal(t.cmd.OutOrStdout()))
+		return t.printData(data, terminal.Is(t.cmd.OutOrStdout()))
 	})
 }
 
@@ -162,7 +87,7 @@ func (t *cliTool) statCommand() *cobra.Command {
 		if !exists {
 			return &client.OpError{Op: "stat", Path: args[0], Index: -1, Err: client.ErrNoNode}
 		}
-		n, owner := znodeOf(args[0], stat), "none"
+		n, owner := znodes.NodeOf(args[0], stat), "none"
 		if n.EphemeralOwner != "" {
 			owner = "session " + n.EphemeralOwner
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/client"
+	"github.com/zkd/zkd/cmd/zkd/internal/znodes"
 )
 
 func (t *cliTool) watchCommand() *cobra.Command {
@@ -22,48 +23,28 @@ The watch outlasts lost connections and sessions. Changes in quick succession
 may show as one.`,
 		Example: "  zkd cli watch /app/config\n  zkd cli watch /workers --children --json",
 		Args:    cobra.ExactArgs(1),
-	}, func(_ context.Context, args []string) error { return t.watch(args[0], children, count) })
+	}, func(_ context.Context, args []string) error {
+		return znodes.Watch(t.cmd.Context(), t.zk, args[0], children, count, func(n client.Node) error {
+			return cmp.Or(t.printState(n, children), t.out.Flush())
+		})
+	})
 	cmd.Flags().BoolVar(&children, "children", false, "watch the list of children, and not the data")
 	cmd.Flags().UintVar(&count, "count", 0, "stop after this many lines; 0 is never")
 	completeWords(cmd, "count")
 	return cmd
 }
 
-func (t *cliTool) watch(path string, children bool, count uint) error {
-	ctx, cancel := context.WithCancel(t.cmd.Context())
-	defer cancel()
-	start, states := t.zk.Watch, make(chan client.Node)
-	if children {
-		start = t.zk.WatchChildren
-	}
-	err := start(ctx, path, func(n client.Node) {
-		select {
-		case states <- n:
-		case <-ctx.Done():
-		}
-	})
-	for printed := uint(0); err == nil && (count == 0 || printed < count); printed++ {
-		select {
-		case n := <-states:
-			err = cmp.Or(t.printState(n, children), t.out.Flush())
-		case <-ctx.Done():
-			return nil
-		}
-	}
-	return err
-}
-
 func (t *cliTool) printState(state client.Node, children bool) error {
-	n := znodeOf(state.Path, state.Stat)
+	n := znodes.NodeOf(state.Path, state.Stat)
 	switch {
 	case state.Err != nil:
 		return state.Err
 	case !state.Exists:
-		return printResult(&t.output, znode{Path: n.Path, Absent: true}, "%s is absent\n", n.Path)
+		return printResult(&t.output, znodes.Node{Path: n.Path, Absent: true}, "%s is absent\n", n.Path)
 	case children:
 		names := append([]string{}, state.Children...)
 		n.Children = &names
 		return printResult(&t.output, n, "%s at %v: [%s]\n", n.Path, n.Pzxid, strings.Join(names, ", "))
 	}
-	return printResult(&t.output, n.withData(state.Data), "%s at %v, version %d: %s\n", n.Path, n.Mzxid, n.Version, string(state.Data))
+	return printResult(&t.output, n.WithData(state.Data), "%s at %v, version %d: %s\n", n.Path, n.Mzxid, n.Version, string(state.Data))
 }

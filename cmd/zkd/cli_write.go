@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/zkd/zkd/client"
+	"github.com/zkd/zkd/cmd/zkd/internal/znodes"
 )
 
 // payload is a node's new data: the second argument, or else a file.
@@ -55,15 +53,9 @@ func (p *payload) read(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
-type createOptions struct {
-	payload
-	parents, ephemeral, sequential, container bool
-	ttl                                       time.Duration
-	acl                                       []string
-}
-
 func (t *cliTool) createCommand() *cobra.Command {
-	var o createOptions
+	var p payload
+	var o znodes.CreateOptions
 	cmd := t.command(&cobra.Command{
 		Use:   "create PATH [DATA]",
 		Short: "Create a znode, and print its path",
@@ -71,15 +63,15 @@ func (t *cliTool) createCommand() *cobra.Command {
   zkd cli create --sequential /jobs/job- --file job.json
   zkd cli create /secret hush --auth digest:ann:pw --acl auth::cdrwa`,
 		Args: cobra.RangeArgs(1, 2),
-	}, func(ctx context.Context, args []string) error { return t.create(ctx, args[0], &o) })
-	o.register(cmd)
+	}, func(ctx context.Context, args []string) error { return t.create(ctx, args[0], p.data, o) })
+	p.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVarP(&o.parents, "parents", "p", false, "create the missing ancestors too, empty and open to all")
-	flags.BoolVarP(&o.ephemeral, "ephemeral", "e", false, "create an ephemeral node, and keep it until interrupted")
-	flags.BoolVar(&o.sequential, "sequential", false, "append a counter to the name")
-	flags.BoolVar(&o.container, "container", false, "have the node deleted after its last child")
-	flags.DurationVar(&o.ttl, "ttl", 0, "have the node deleted once it is childless and unchanged for this long")
-	flags.StringArrayVar(&o.acl, "acl", nil, "an entry `SCHEME:ID:PERMS` of its ACL; may be repeated (default world:anyone:cdrwa)")
+	flags.BoolVarP(&o.Parents, "parents", "p", false, "create the missing ancestors too, empty and open to all")
+	flags.BoolVarP(&o.Ephemeral, "ephemeral", "e", false, "create an ephemeral node, and keep it until interrupted")
+	flags.BoolVar(&o.Sequential, "sequential", false, "append a counter to the name")
+	flags.BoolVar(&o.Container, "container", false, "have the node deleted after its last child")
+	flags.DurationVar(&o.TTL, "ttl", 0, "have the node deleted once it is childless and unchanged for this long")
+	flags.StringArrayVar(&o.ACL, "acl", nil, "an entry `SCHEME:ID:PERMS` of its ACL; may be repeated (default world:anyone:cdrwa)")
 	completeWords(cmd, "ttl")
 	completeWords(cmd, "acl", "world:anyone:r", "auth::cdrwa")
 	cmd.MarkFlagsMutuallyExclusive("ephemeral", "container", "ttl")
@@ -87,41 +79,12 @@ func (t *cliTool) createCommand() *cobra.Command {
 	return cmd
 }
 
-func (o *createOptions) forClient() (options []client.CreateOption, err error) {
-	for mode, set := range map[client.Mode]bool{client.Ephemeral: o.ephemeral, client.Sequential: o.sequential, client.Container: o.container} {
-		if set {
-			options = append(options, mode)
-		}
-	}
-	if o.ttl != 0 {
-		options = append(options, client.WithTTL(o.ttl))
-	}
-	acl, err := parseACL(o.acl)
-	if len(acl) > 0 {
-		options = append(options, client.WithACL(acl...))
-	}
-	return options, err
-}
-
-func (t *cliTool) create(ctx context.Context, path string, o *createOptions) error {
-	options, err := o.forClient()
+func (t *cliTool) create(ctx context.Context, path string, data []byte, o znodes.CreateOptions) error {
+	created, session, err := znodes.Create(ctx, t.zk, path, data, o)
 	if err != nil {
 		return err
 	}
-	session, err := t.zk.Session(ctx)
-	if err != nil {
-		return err
-	}
-	created, err := session.Create(ctx, path, o.data, options...)
-	if o.parents && errors.Is(err, client.ErrNoNode) {
-		if err = session.CreateAll(ctx, cmp.Or(path[:strings.LastIndexByte(path, '/')], "/")); err == nil {
-			created, err = session.Create(ctx, path, o.data, options...)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(printResult(&t.output, znode{Path: created}, "%s\n", created), t.out.Flush()); err != nil || !o.ephemeral {
+	if err := cmp.Or(printResult(&t.output, znodes.Node{Path: created}, "%s\n", created), t.out.Flush()); err != nil || !o.Ephemeral {
 		return err
 	}
 	select {
@@ -144,7 +107,7 @@ func (t *cliTool) setCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printResult(&t.output, znodeOf(args[0], stat), "")
+		return printResult(&t.output, znodes.NodeOf(args[0], stat), "")
 	})
 	p.register(cmd)
 	t.versionFlag(cmd, "data")
@@ -158,19 +121,11 @@ func (t *cliTool) deleteCommand() *cobra.Command {
 		Short:   "Delete a znode",
 		Example: "  zkd cli delete /app/config --version 4\n  zkd cli delete --recursive /app --timeout 5m",
 		Args:    cobra.ExactArgs(1),
-	}, func(ctx context.Context, args []string) (err error) {
-		switch {
-		case !recursive:
-			err = t.zk.Delete(ctx, args[0], t.version)
-		case args[0] == "/":
-			err = errors.New("the root cannot be deleted: name its children")
-		default:
-			err = t.zk.DeleteAll(ctx, args[0])
-		}
-		if err != nil {
+	}, func(ctx context.Context, args []string) error {
+		if err := znodes.Delete(ctx, t.zk, args[0], t.version, recursive); err != nil {
 			return err
 		}
-		return printResult(&t.output, znode{Path: args[0], Absent: true}, "")
+		return printResult(&t.output, znodes.Node{Path: args[0], Absent: true}, "")
 	})
 	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "delete all below it first, one node at a time")
 	t.versionFlag(cmd, "data")

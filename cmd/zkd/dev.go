@@ -14,6 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/cmd/zkd/internal/control"
+	"github.com/zkd/zkd/cmd/zkd/internal/parent"
+	"github.com/zkd/zkd/cmd/zkd/internal/remote"
+	"github.com/zkd/zkd/cmd/zkd/internal/web"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -51,7 +54,7 @@ serves a page that shows the ensemble, and an HTTP API that injects faults.`,
 	flags := cmd.Flags()
 	flags.IntVar(&o.members, "members", 3, "number of voters; one is a standalone server")
 	flags.IntVar(&o.observers, "observers", 0, "number of members besides, which do not vote")
-	flags.IntVar(&o.port, "port", defaultPort, "client port of the first member, which the others follow; 0 picks free ports")
+	flags.IntVar(&o.port, "port", remote.DefaultPort, "client port of the first member, which the others follow; 0 picks free ports")
 	folderFlag(cmd, &o.dataDir, "data-dir", "keep the data in this `folder`, and not in memory")
 	folderFlag(cmd, &o.backup, "from-backup", "start with the data in this `folder`, which zkd backup or import made")
 	flags.StringVar(&o.control, "control", "", "serve the page and the API on this loopback `HOST:PORT`; port 0 picks a free one")
@@ -77,7 +80,7 @@ func (o *devOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	ctx, cancel := context.WithCancel(cmd.Context())
 	defer cancel()
 	if o.exitWithParent {
-		if err := afterParentExits(cancel); err != nil {
+		if err := parent.AfterExit(cancel); err != nil {
 			return fmt.Errorf("--exit-with-parent: %w", err)
 		}
 	}
@@ -98,7 +101,7 @@ func (o *devOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	var url string
 	if listener != nil {
 		url = "http://" + listener.Addr().String()
-		defer serveHTTP(listener, control.New(cluster), log)()
+		defer web.Serve(listener, control.New(cluster), log)()
 	}
 	if err := o.announce(cmd.OutOrStdout(), cluster, url); err != nil {
 		return err
@@ -126,7 +129,7 @@ func (o *devOptions) clusterOptions() ([]zktest.Option, error) {
 	}
 	var addrs []string
 	for i := 0; i < size && o.port != 0; i++ {
-		addrs = append(addrs, fmt.Sprint(loopback, ":", o.port+i))
+		addrs = append(addrs, fmt.Sprint(remote.Loopback, ":", o.port+i))
 	}
 	options := []zktest.Option{
 		zktest.Members(o.members), zktest.Observers(o.observers), zktest.ClientAddrs(addrs...),

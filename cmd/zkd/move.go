@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkd/zkd/cmd/zkd/internal/terminal"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -20,7 +21,7 @@ func (t *moveTool) command(cmd *cobra.Command, from, to string, move func(from, 
 	folderFlag(cmd, &t.to, "to", to)
 	_, _ = cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("to")
 	return t.offlineTool.command(cmd, func(*cobra.Command, []string) error {
-		c, err := move(t.folders(t.from), datadir.Folder{Dir: t.to, LogDir: t.toLogDir, Progress: t.progress.count})
+		c, err := move(t.folders(t.from), datadir.Folder{Dir: t.to, LogDir: t.toLogDir, Progress: t.progress.Count})
 		if err != nil {
 			return err
 		}
@@ -47,7 +48,7 @@ every new member: that of the last leader.`,
 		Example: `  zkd import --from /var/lib/zookeeper --to /var/lib/zkd
   zkd import --from /data --log-dir /datalog --to /var/lib/zkd --to-log-dir /mnt/ssd/zkd`,
 	}
-	options.Note = func(text string) { fmt.Fprintln(t.progress.above(cmd.ErrOrStderr()), "note:", escapeControls(text)) }
+	options.Note = func(text string) { fmt.Fprintln(t.progress.Above(cmd.ErrOrStderr()), "note:", terminal.Escape(text)) }
 	t.command(cmd, "Apache's dataDir", "zkd's dataDir, which must hold no data", func(from, to datadir.Folder) (datadir.Copied, error) {
 		return datadir.Import(from, to, options)
 	})

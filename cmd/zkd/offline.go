@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkd/zkd/cmd/zkd/internal/progress"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -13,7 +14,7 @@ type offlineTool struct {
 	output
 	logDir string
 
-	progress *progressLine
+	progress *progress.Line
 }
 
 // command completes cmd with --json, and a way to run that shows progress.
@@ -23,9 +24,9 @@ func (t *offlineTool) command(cmd *cobra.Command, run func(cmd *cobra.Command, a
 		cmd.ValidArgsFunction = completeFolders
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		t.progress = newProgressLine(cmd.Context(), cmd.ErrOrStderr())
-		defer t.progress.stop()
-		t.out = bufio.NewWriter(t.progress.above(cmd.OutOrStdout()))
+		t.progress = progress.Start(cmd.Context(), cmd.ErrOrStderr())
+		defer t.progress.Stop()
+		t.out = bufio.NewWriter(t.progress.Above(cmd.OutOrStdout()))
 		err := run(cmd, args)
 		if flushErr := t.out.Flush(); err == nil {
 			err = flushErr
@@ -40,7 +41,7 @@ func (t *offlineTool) logDirFlag(cmd *cobra.Command) {
 }
 
 func (t *offlineTool) folders(dataDir string) datadir.Folder {
-	return datadir.Folder{Dir: dataDir, LogDir: t.logDir, Progress: t.progress.count}
+	return datadir.Folder{Dir: dataDir, LogDir: t.logDir, Progress: t.progress.Count}
 }
 
 func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

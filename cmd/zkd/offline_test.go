@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -189,20 +188,6 @@ func TestOfflineToolsNameWhatIsWrong(t *testing.T) {
 		_, err := tryTool(t.Context(), args...)
 		require.ErrorContains(t, err, message)
 	}
-}
-
-func TestEscapeControls(t *testing.T) {
-	require.Equal(t, `é "☃" \x1b[2J\n\u009b\xff`+"\ufffd", escapeControls("é \"☃\" \x1b[2J\n\u009b\xff\ufffd"))
-}
-
-func TestProgressLineIsErased(t *testing.T) {
-	var screen bytes.Buffer
-	d := newProgressLine(t.Context(), &screen)
-	require.NoError(t, d.count("/data/log.\x1b", false, 3<<20))
-	d.show(2 * time.Second)
-	_, err := screenWriter{d, &screen}.Write([]byte("result\n"))
-	require.NoError(t, err)
-	require.Equal(t, eraseLine+`reading log.\x1b (3 MiB so far, 2 s)`+eraseLine+"result\n", screen.String())
 }
 
 func TestEveryReaderRefusesAnUnfinishedFolder(t *testing.T) {

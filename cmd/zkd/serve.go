@@ -8,13 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkd/zkd/cmd/zkd/internal/gctune"
 	"github.com/zkd/zkd/cmd/zkd/internal/metrics"
+	"github.com/zkd/zkd/cmd/zkd/internal/remote"
+	"github.com/zkd/zkd/cmd/zkd/internal/web"
 	"github.com/zkd/zkd/cmd/zkd/internal/zoocfg"
 	"github.com/zkd/zkd/internal/version"
 	"github.com/zkd/zkd/server"
 )
-
-const defaultPort = 2181
 
 type serveOptions struct {
 	logOptions
@@ -35,7 +36,7 @@ JVMFLAGS. With no zoo.cfg it runs a standalone server on 127.0.0.1.`,
 		RunE: o.run,
 	}
 	cmd.Flags().StringVar(&o.dataDir, "data-dir", "zkd-data", "folder for the data, if there is no zoo.cfg")
-	cmd.Flags().IntVar(&o.port, "port", defaultPort, "client port, if there is no zoo.cfg")
+	cmd.Flags().IntVar(&o.port, "port", remote.DefaultPort, "client port, if there is no zoo.cfg")
 	o.register(cmd)
 	return cmd
 }
@@ -61,10 +62,10 @@ func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return fmt.Errorf("metricsProvider.httpPort: %w", err)
 		}
-		defer serveHTTP(listener, monitor, log)()
+		defer web.Serve(listener, monitor, log)()
 		log.Info("serving /metrics, /livez and /readyz", "address", listener.Addr())
 	}
-	started := tuneCollector(cmd.Context())
+	started := gctune.Tune(cmd.Context())
 	srv, err := server.Start(config.Server)
 	if err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zkd/zkd/cmd/zkd/internal/terminal"
+	"github.com/zkd/zkd/cmd/zkd/internal/znodes"
 	"github.com/zkd/zkd/server/datadir"
 )
 
@@ -45,8 +47,7 @@ func (t *snapshotTool) complete(_ *cobra.Command, args []string, typed string) (
 		return nil, directive
 	}
 	defer s.Close()
-	parent := cmp.Or(typed[:max(0, strings.LastIndexByte(typed, '/'))], "/")
-	_ = s.Below(parent, false, func(n datadir.Node) error { // an error just leaves nothing to offer
+	_ = s.Below(znodes.Parent(typed), false, func(n datadir.Node) error { // an error just leaves nothing to offer
 		if strings.HasPrefix(n.Path, typed) {
 			paths = append(paths, n.Path)
 		}
@@ -108,7 +109,7 @@ A terminal gets control characters escaped; a file or a pipe gets the exact byte
 			case stat || t.json:
 				return t.printStat(n)
 			}
-			return t.printData(n.Data, onTerminal(cmd.OutOrStdout()))
+			return t.printData(n.Data, terminal.Is(cmd.OutOrStdout()))
 		})
 	})
 	cmd.Flags().BoolVar(&stat, "stat", false, "print the Stat and the ACL in place of the data")

@@ -1,18 +1,17 @@
 package main
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zkd/zkd/cmd/zkd/internal/probe"
+	"github.com/zkd/zkd/cmd/zkd/internal/remote"
+	"github.com/zkd/zkd/cmd/zkd/internal/terminal"
 )
 
 type statusTool struct{ remoteTool }
@@ -30,7 +29,7 @@ EPOCH is that of the zxid, so a follower's moves with a new leader's first write
 LAG counts the txns that a member is behind the leader. SESSIONS are the whole
 ensemble's, and need mntr in 4lw.commands.whitelist. CLIENTS are the member's own.
 
-The default address is $` + serverVariable + `, or else 127.0.0.1:2181.`,
+The default address is $` + remote.ServerVariable + `, or else 127.0.0.1:2181.`,
 		Example: `  zkd status zk1:2181 zk2:2181 zk3:2181
   zkd status zk1,zk2,zk3 --json | jq -r 'select(.role == "leader").address'`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -42,21 +41,17 @@ The default address is $` + serverVariable + `, or else 127.0.0.1:2181.`,
 
 func (t *statusTool) run(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		args = []string{defaultServers()}
+		args = []string{remote.DefaultServers()}
 	}
-	addrs, err := splitAddrs(args)
+	addrs, err := remote.SplitAddrs(args)
 	if err != nil {
 		return err
 	}
-	config, err := t.tlsConfig()
+	dial, err := t.Dialer()
 	if err != nil {
 		return err
 	}
-	dial := new(net.Dialer).DialContext
-	if config != nil {
-		dial = (&tls.Dialer{Config: config}).DialContext
-	}
-	ctx, cancel := t.patient(cmd.Context())
+	ctx, cancel := t.Patient(cmd.Context())
 	defer cancel()
 	members := probe.Ensemble(ctx, dial, addrs)
 	if err := t.print(members); err != nil {
@@ -66,24 +61,6 @@ func (t *statusTool) run(cmd *cobra.Command, args []string) error {
 		return errors.New("no quorum: none of these servers takes writes")
 	}
 	return nil
-}
-
-// splitAddrs takes connect strings too, and ignores their chroots.
-func splitAddrs(args []string) (addrs []string, err error) {
-	for _, arg := range args {
-		list, _, _ := strings.Cut(arg, "/")
-		for addr := range strings.SplitSeq(list, ",") {
-			host, port, err := net.SplitHostPort(strings.TrimSpace(addr))
-			if err != nil {
-				host, port = strings.Trim(addr, " []"), strconv.Itoa(defaultPort)
-			}
-			if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
-				return nil, fmt.Errorf("%q is not an address: expected HOST or HOST:PORT", arg)
-			}
-			addrs = append(addrs, net.JoinHostPort(host, port))
-		}
-	}
-	return addrs, nil
 }
 
 func (t *statusTool) print(members []probe.Member) (err error) {
@@ -96,13 +73,13 @@ func (t *statusTool) print(members []probe.Member) (err error) {
 	table := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ADDRESS\tROLE\tEPOCH\tZXID\tLAG\tSESSIONS\tCLIENTS\tNODES\tVERSION")
 	for _, m := range members {
-		fmt.Fprintf(table, "%s\t%s\t", escapeControls(m.Address), escapeControls(m.Role))
+		fmt.Fprintf(table, "%s\t%s\t", terminal.Escape(m.Address), terminal.Escape(m.Role))
 		if m.Figures == nil {
-			fmt.Fprintf(table, "-\t-\t-\t-\t-\t-\t(%s)\n", escapeControls(m.Problem))
+			fmt.Fprintf(table, "-\t-\t-\t-\t-\t-\t(%s)\n", terminal.Escape(m.Problem))
 			continue
 		}
 		fmt.Fprintf(table, "%d\t%v\t%s\t%s\t%d\t%d\t%s\n",
-			m.Epoch, m.Zxid, orDash(m.Lag), orDash(m.Sessions), m.Connections, m.Nodes, escapeControls(m.Version))
+			m.Epoch, m.Zxid, orDash(m.Lag), orDash(m.Sessions), m.Connections, m.Nodes, terminal.Escape(m.Version))
 	}
 	return table.Flush()
 }

@@ -39,13 +39,3 @@ func TestStatus(t *testing.T) {
 	require.ErrorContains(t, err, "no quorum")
 	require.Regexp(t, `ROLE.*\n.* unreachable .*\n.* unreachable .*\n.* not-serving `, out)
 }
-
-func TestSplitAddrs(t *testing.T) {
-	addrs, err := splitAddrs([]string{"a, b:1/app", "::1", "[::1]", "[::1]:2"})
-	require.NoError(t, err)
-	require.Equal(t, []string{"a:2181", "b:1", "[::1]:2181", "[::1]:2181", "[::1]:2"}, addrs)
-	for _, bad := range []string{"", "a,,b", "a:port", "a:65536", "http://a"} {
-		_, err := splitAddrs([]string{bad})
-		require.ErrorContains(t, err, "not an address", bad)
-	}
-}

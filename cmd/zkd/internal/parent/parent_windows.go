@@ -1,9 +1,9 @@
-package main
+package parent
 
 import "os"
 
-// afterParentExits calls f once the parent process has ended.
-func afterParentExits(f func()) error {
+// AfterExit calls f once the parent process has ended.
+func AfterExit(f func()) error {
 	parent, err := os.FindProcess(os.Getppid())
 	if err != nil {
 		return err

@@ -1,15 +1,16 @@
 //go:build !windows
 
-package main
+// Package parent notices the end of the process that started this one.
+package parent
 
 import (
 	"os"
 	"time"
 )
 
-// afterParentExits calls f once this process has been handed to another parent.
+// AfterExit calls f once this process has been handed to another parent.
 // Linux's signal for that would not do: it comes when the parent's thread ends.
-func afterParentExits(f func()) error {
+func AfterExit(f func()) error {
 	parent := os.Getppid()
 	go func() {
 		for os.Getppid() == parent {
