@@ -111,7 +111,7 @@ func TestUnderTLSAnUnknownIDGetsNothingUntilItIsAdded(t *testing.T) {
 		require.NoError(t, err)
 		network := &memnet.Network{}
 		members := []server.Member{{ID: 1, Host: "127.0.0.1", PeerPort: 2881}, {ID: 2, Host: "127.0.0.1", PeerPort: 2882, Observer: true}}
-		launch := func(id int) bubbled {
+		launch := func(id int) *server.Server {
 			l, err := network.Listen(fmt.Sprint("127.0.0.1:", 2880+id))
 			require.NoError(t, err)
 			return startBubbled(t, network, server.Config{
@@ -120,15 +120,18 @@ func TestUnderTLSAnUnknownIDGetsNothingUntilItIsAdded(t *testing.T) {
 			})
 		}
 		leader := launch(1)
-		serving(t, leader.Server)
+		serving(t, leader)
 		joiner := launch(2)
 		time.Sleep(time.Minute)
-		require.Zero(t, joiner.settled().Zxid)
+		synctest.Wait()
+		require.Zero(t, joiner.Status().Zxid)
 		require.Contains(t, joiner.Status().Waiting, "not in the membership")
 
 		change := wire.AppendBuffer(wire.AppendBuffer(wire.AppendString(nil, "server.2=127.0.0.1:2882:1:observer"), nil), nil)
-		require.Equal(t, wire.OK, leader.open().Do(wire.Part{Op: wire.OpReconfig, Body: wiretest.Raw(wire.AppendInt64(change, -1))}).Code)
-		require.Equal(t, server.ModeObserver, serving(t, joiner.Server).Status().Mode)
+		conn, err := network.DialContext(t.Context(), "tcp", leader.ClientAddr().String())
+		require.NoError(t, err)
+		require.Equal(t, wire.OK, open(t, wiretest.Wrap(t, conn)).Do(wire.Part{Op: wire.OpReconfig, Body: wiretest.Raw(wire.AppendInt64(change, -1))}).Code)
+		require.Equal(t, server.ModeObserver, serving(t, joiner).Status().Mode)
 	})
 }
 

@@ -22,7 +22,7 @@ func TestWithoutAutoCreateFoundingTakesEveryVoter(t *testing.T) {
 			for i := range 3 {
 				members = append(members, server.Member{ID: int64(i + 1), Host: "127.0.0.1", PeerPort: 2881 + i})
 			}
-			launch := func(m server.Member) bubbled {
+			launch := func(m server.Member) *server.Server {
 				l, err := network.Listen(fmt.Sprint(m.Host, ":", m.PeerPort))
 				require.NoError(t, err)
 				return startBubbled(t, network, server.Config{
@@ -32,10 +32,11 @@ func TestWithoutAutoCreateFoundingTakesEveryVoter(t *testing.T) {
 			first := launch(members[0])
 			launch(members[1])
 			time.Sleep(time.Minute)
-			require.Equal(t, !disabled, first.settled().Serving, "whether two of three found an ensemble")
+			synctest.Wait()
+			require.Equal(t, !disabled, first.Status().Serving, "whether two of three found an ensemble")
 
-			serving(t, launch(members[2]).Server)
-			serving(t, first.Server)
+			serving(t, launch(members[2]))
+			serving(t, first)
 		})
 	}
 }

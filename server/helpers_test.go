@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/zkd/zkd/internal/memnet"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
@@ -106,4 +107,13 @@ func open(t *testing.T, c *wiretest.Conn) *wiretest.Conn {
 	t.Helper()
 	require.True(t, tryOpen(c))
 	return c
+}
+
+// startBubbled starts a server on a network in memory, for use in a synctest bubble.
+func startBubbled(t *testing.T, network *memnet.Network, c server.Config) *server.Server {
+	t.Helper()
+	var err error
+	c.ClientListener, err = network.Listen("127.0.0.1:0")
+	require.NoError(t, err)
+	return start(t, c)
 }

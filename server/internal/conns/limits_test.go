@@ -1,4 +1,4 @@
-package server_test
+package conns_test
 
 import (
 	"bytes"
@@ -17,56 +17,6 @@ import (
 	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server"
 )
-
-// bubbled is a server on a fake clock, where synctest.Wait shows that it has done all that it will.
-type bubbled struct {
-	*server.Server
-	t       *testing.T
-	network *memnet.Network
-}
-
-func startBubbled(t *testing.T, network *memnet.Network, c server.Config) bubbled {
-	t.Helper()
-	var err error
-	c.ClientListener, err = network.Listen("127.0.0.1:0")
-	require.NoError(t, err)
-	return bubbled{start(t, c), t, network}
-}
-
-func inBubble(t *testing.T, c server.Config, test func(*testing.T, bubbled)) {
-	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		s := startBubbled(t, &memnet.Network{}, c)
-		serving(t, s.Server)
-		test(t, s)
-	})
-}
-
-func (s bubbled) dial() *wiretest.Conn {
-	s.t.Helper()
-	conn, err := s.network.DialContext(s.t.Context(), "tcp", s.ClientAddr().String())
-	require.NoError(s.t, err)
-	return wiretest.Wrap(s.t, conn)
-}
-
-func (s bubbled) settled() server.Status {
-	synctest.Wait()
-	return s.Status()
-}
-
-func (s bubbled) open() *wiretest.Conn {
-	s.t.Helper()
-	return open(s.t, s.dial())
-}
-
-// flood writes in the background, for as long as the server reads.
-func flood(c *wiretest.Conn, frame []byte, times int) { go c.Write(bytes.Repeat(frame, times)) }
-
-func request(q wire.Part) []byte { return wire.AppendRequest(nil, 1, q.Op, q.Body.Append(nil)) }
-
-func setRoot(size int) wire.Part {
-	return wiretest.SetData("/", strings.Repeat("\x00", size), wire.AnyVersion)
-}
 
 func TestFrameSize(t *testing.T) {
 	inBubble(t, server.Config{}, func(t *testing.T, s bubbled) {
@@ -226,7 +176,7 @@ func stallablePair(t *testing.T) (leader bubbled, stall, release func()) {
 		}))
 	}
 	for _, s := range pair {
-		if serving(t, s.Server).Status().Mode == server.ModeLeader {
+		if s.serving().Status().Mode == server.ModeLeader {
 			leader = s
 		}
 	}

@@ -1,7 +1,8 @@
-package server_test
+package node_test
 
 import (
 	"crypto/tls"
+	"net"
 	"testing"
 	"time"
 
@@ -21,8 +22,8 @@ func TestValidateNamesEachProblem(t *testing.T) {
 		"needs a voter":                     {Members: []server.Member{{Host: "a", PeerPort: 1, Observer: true}}},
 		"together with DataDir":             {DataDir: "data"},
 		`ClientAddr "2181" is not`:          {ClientAddr: "2181"},
-		"ClientListener are both set":       {ClientAddr: "127.0.0.1:0", ClientListener: listen(t)},
-		"a standalone server has no peers":  {PeerListener: listen(t)},
+		"ClientListener are both set":       {ClientAddr: "127.0.0.1:0", ClientListener: &net.TCPListener{}},
+		"a standalone server has no peers":  {PeerListener: &net.TCPListener{}},
 		"TickTime is -1s":                   {TickTime: -time.Second},
 		"1m0s is above MaxSessionTimeout":   {MinSessionTimeout: time.Minute},
 		"MaxFrameSize is 1073741824":        {MaxFrameSize: 1 << 30},

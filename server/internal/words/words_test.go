@@ -1,7 +1,8 @@
-package server_test
+package words_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestWordsHaveTheShapesThatMonitorsParse(t *testing.T) {
 }
 
 func TestWordsOfAnEnsemble(t *testing.T) {
-	configs := ensemble(t, 2, server.Config{FourLetterWords: []string{"mntr", "ruok", "isro", "conf"}})
+	configs := pair(t, server.Config{FourLetterWords: []string{"mntr", "ruok", "isro", "conf"}})
 	first := start(t, configs[0])
 	for word, want := range map[string]string{
 		"ruok": "imok",
@@ -71,7 +72,8 @@ func TestWordsOfAnEnsemble(t *testing.T) {
 	if serving(t, first).Status().Mode == server.ModeLeader {
 		leader = first
 	}
-	create(t, connect(t, leader), "/a", "")
+	_, err := connect(t, leader).Create("/a", nil, 0, zk.WorldACL(zk.PermAll))
+	require.NoError(t, err)
 	require.Regexp(t, `Mode: leader\nNode count: 6\nProposal sizes last/min/max: [1-9]\d*/\d+/\d+\n$`, dial(t, leader).Word("srvr"))
 	require.Contains(t, dial(t, leader).Word("mntr"), "zk_peer_state\tleading - broadcast\nzk_quorum_size\t2\nzk_learners\t1\nzk_synced_followers\t1\n")
 	require.Regexp(t, `peerType=0\nmembership: \nserver.1=127.0.0.1:\d+:1:participant\nserver.2=.*\nversion=\w+$`, dial(t, leader).Word("conf"))
@@ -79,7 +81,9 @@ func TestWordsOfAnEnsemble(t *testing.T) {
 
 func TestALongAnswerArrivesWholeAndAsPlainText(t *testing.T) {
 	s := serving(t, start(t, server.Config{FourLetterWords: []string{"wchc"}}))
-	client := open(t, dial(t, s))
+	client := dial(t, s)
+	_, answered := client.Handshake(wire.ConnectRequest{TimeoutMs: 40_000})
+	require.True(t, answered)
 	paths := []string{"/\x1b[2J\nforged"}
 	for i := range 12 {
 		paths = append(paths, fmt.Sprint("/", i, strings.Repeat("x", 500_000)))
@@ -90,4 +94,32 @@ func TestALongAnswerArrivesWholeAndAsPlainText(t *testing.T) {
 	answer := dial(t, s).Word("wchc")
 	require.Equal(t, len(paths)+2, strings.Count(answer, "\n"))
 	require.Contains(t, answer[:100], `"/\x1b[2J\nforged"`)
+}
+
+func TestTheLinesOfMntrInEachMode(t *testing.T) {
+	keys := func(s *server.Server) string {
+		answer, _ := serving(t, s).Command("mntr")
+		return regexp.MustCompile(`zk_\w+_file_descriptor_count.*\n|zk_|\t.*`).ReplaceAllString(answer, "") // only Unix counts its files
+	}
+	const always = "version server_state avg_latency min_latency max_latency packets_received packets_sent num_alive_connections " +
+		"outstanding_requests znode_count watch_count ephemerals_count global_sessions approximate_data_size uptime cnt_fsynctime sum_fsynctime "
+	want := map[server.Mode]string{
+		server.ModeStandalone: always,
+		server.ModeFollower:   always + "peer_state quorum_size leader_id",
+		server.ModeLeader: always + "peer_state quorum_size learners synced_followers synced_observers pending_syncs " +
+			"last_proposal_size min_proposal_size max_proposal_size",
+	}
+	configs := pair(t, server.Config{})
+	for _, s := range []*server.Server{start(t, server.Config{}), start(t, configs[0]), start(t, configs[1])} {
+		got := keys(s)
+		require.Equal(t, strings.Fields(want[s.Status().Mode]), strings.Fields(got))
+	}
+}
+
+// A read-only client sends isro to find a member that takes writes.
+func TestReadOnlyModeAllowsIsro(t *testing.T) {
+	for readOnly, want := range map[bool]string{true: "rw", false: "isro is not executed because it is not in the whitelist.\n"} {
+		s := serving(t, start(t, server.Config{ReadOnlyMode: readOnly}))
+		require.Equal(t, want, dial(t, s).Word("isro"))
+	}
 }
