@@ -112,6 +112,9 @@ func (n *Node) isCandidate() bool {
 	if n.abstaining || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
 		return false
 	}
+	if restored := n.epochs.Provisional && n.newestMembership().Ensemble == 0; restored && n.mayHaveGrown() {
+		return false
+	}
 	return n.canElect(func(id ID) bool {
 		notice, _ := n.noticeOf(id)
 		return id == n.cfg.ID ||

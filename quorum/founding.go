@@ -35,20 +35,20 @@ func (n *Node) isForeign(peer zab.Notice) bool {
 	}
 	newest := n.newestMembership()
 	switch {
-	case !cameLate(n.identity(), peer):
+	case peer.Ensemble == 0 || !cameLate(n.identity(), peer):
 		return false
-	case newest.Ensemble == 0:
+	case n.ensemble() == 0:
 		return n.cfg.Origin != 0 && n.cfg.Origin != uint32(peer.Ensemble>>32)
 	}
 	return isStandalone(newest) && peer.Base != 0 && peer.Base != n.log.end()
 }
 
-func isStandalone(m Membership) bool { return len(m.Members) == 1 }
+func isStandalone(m Membership) bool { return len(m.Members) == 1 && !m.Dynamic }
 
 // identity is the part of our notice that says where we belong.
 func (n *Node) identity() zab.Notice {
 	committed := &n.memberships[0]
-	return zab.Notice{Epochs: n.epochs, Ensemble: n.ensemble(), Version: committed.Version, Base: committed.Base}
+	return zab.Notice{Epochs: n.epochs, Ensemble: n.ensemble(), Logged: n.newestMembership().Ensemble, Version: committed.Version, Base: committed.Base}
 }
 
 // cameLate reports whether a member began afresh, and another's ensemble was founded
@@ -56,8 +56,15 @@ func (n *Node) identity() zab.Notice {
 // that it gathered apart must not win a vote. So the two count for nothing with each
 // other, and it joins only by way of quarantine.
 func cameLate(member, other zab.Notice) bool {
-	founded := other.Ensemble != 0 && (member.Ensemble == 0 || !other.Epochs.Provisional) // mere copies share an id too
-	return member.Epochs.Provisional && founded && member.Epochs.Expected != other.Ensemble
+	// An id that is only logged may be chosen all the same, and writes behind it too.
+	id := cmp.Or(other.Ensemble, other.Logged)
+	if !member.Epochs.Provisional || id == 0 || id == member.Epochs.Expected {
+		return false
+	}
+	if member.Ensemble == 0 {
+		return id != member.Logged
+	}
+	return !other.Epochs.Provisional // copies of a standalone server share an id from the start
 }
 
 func (n *Node) isApart(peer zab.Notice) bool {
@@ -88,9 +95,13 @@ func (n *Node) mayFound() bool {
 	if !n.cfg.AskEveryVoter {
 		return n.isQuorum(n.isLinked)
 	}
-	// A sole voter has nobody to ask, and the ensemble may have grown from it since.
-	mayHaveGrown := n.cfg.Dynamic && !n.anyVoter(func(id ID) bool { return id != n.cfg.ID })
-	return !mayHaveGrown && n.everyVoter(n.isLinked)
+	return !n.mayHaveGrown() && n.everyVoter(n.isLinked)
+}
+
+// mayHaveGrown reports whether a sole voter must not begin an ensemble by itself.
+// It has nobody to ask whether one has grown from it before.
+func (n *Node) mayHaveGrown() bool {
+	return n.cfg.AskEveryVoter && n.cfg.Dynamic && !n.anyVoter(func(id ID) bool { return id != n.cfg.ID })
 }
 
 func (n *Node) changeStanding(epochs Epochs, event Event) {

@@ -20,6 +20,30 @@ func TestASoleVoterThatMayHaveGrownDoesNotFound(t *testing.T) {
 	c.requireAgreement()
 }
 
+func TestNorDoesOneThatWasRestored(t *testing.T) {
+	c := newCluster(t, Config{Members: voters(1), AskEveryVoter: true, Dynamic: true})
+	c.member(1).restore(7, "old")
+	c.start(c.members...)
+	require.Nil(t, c.leader())
+}
+
+// Its snapshot would bear the old id, and the observer would take that for its own.
+func TestNobodyJoinsAForkBeforeItsIDIsCommitted(t *testing.T) {
+	lines := voters(1, 2)
+	lines[1].Observer = true
+	c := newCluster(t, Config{Members: lines, WindowBytes: 1})
+	forked, observer := c.member(1), c.member(2)
+	alone(t, forked, "a")
+	forked.stored.Epochs.Ensemble++
+	forked.boot()
+	c.runUntil(func() bool { return forked.serves })
+	forked.diskHeld = true
+	c.start(observer)
+	forked.diskHeld = false
+	c.settle()
+	c.requireAgreement("a")
+}
+
 // A wiped voter and one that never started found, and crash before they log an id.
 func TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote(t *testing.T) {
 	c := newCluster(t, Config{Members: voters(1, 2, 3)})
@@ -98,6 +122,28 @@ func TestARestoredMemberJoinsOnlyItsOwnBackupsEnsembleAndOnlyBySync(t *testing.T
 	require.False(t, m3.serves)
 	require.Len(t, m3.reports(ForeignPeer), 2)
 	c.crash(m3)
+	c.requireAgreement("old", "a")
+}
+
+func TestARestoredMemberCountsForNothingWithAFounderThatHasOnlyLoggedTheID(t *testing.T) {
+	c := newCluster(t, Config{Members: voters(1, 2, 3)})
+	lagging, slipped, holder := c.member(1), c.member(2), c.member(3)
+	for _, m := range c.members {
+		m.restore(7, "old")
+		m.boot()
+	}
+	c.link(lagging, slipped)
+	c.link(lagging, holder)
+	c.link(slipped, holder)
+	c.runUntil(func() bool { return len(lagging.stored.Entries) > 0 })
+	c.crash(lagging)
+	c.write("a")
+	c.crash(slipped, holder)
+
+	slipped.restore(7, "old")
+	c.start(lagging, slipped)
+	require.Nil(t, c.leader())
+	c.start(holder)
 	c.requireAgreement("old", "a")
 }
 

@@ -132,7 +132,8 @@ func (n *Node) notice() zab.Notice {
 	case zab.Following:
 		notice.Leader = n.follower.leader
 	case zab.Leading:
-		notice.Leader, notice.Established = n.cfg.ID, n.serving
+		// Until a fork's id is committed, whoever joined would learn the old one from a snapshot.
+		notice.Leader, notice.Established = n.cfg.ID, n.serving && n.memberships[0].Ensemble == notice.Ensemble
 	case zab.Draining:
 	}
 	return notice

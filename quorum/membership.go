@@ -157,10 +157,13 @@ func (n *Node) ProposeMembership(members []Member, payload []byte) {
 		Members:  sortedByID(members),
 		Dynamic:  n.cfg.Dynamic,
 		Payload:  payload,
-		Base:     n.memberships[0].Base,
 	}
-	if isStandalone(n.memberships[0]) && !isStandalone(m) {
+	switch before := n.memberships[0]; {
+	case isStandalone(m) || m.Ensemble != before.Ensemble:
+	case isStandalone(before):
 		m.Base = n.log.end()
+	default:
+		m.Base = before.Base
 	}
 	n.leader.propose(zxid, zab.KindMembership, m.Encode())
 }

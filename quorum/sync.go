@@ -154,6 +154,7 @@ func (f *follower) ackNewLeader() {
 	f.applyTentatively()
 	f.emit(DiffApplied)
 	f.acknowledged, f.acked = true, f.sync.To
+	f.announce() // a first leader that logs its id on this ACK must know that we expect it
 	f.tell(zab.AckNewLeader{Epoch: f.epoch, Last: f.sync.To})
 	f.emit(NewLeaderAcked)
 }

@@ -42,8 +42,9 @@ type Notice struct {
 	CountsYou   bool // its membership has the receiver as a voter
 	RefusesYou  bool // leading, and it will not sync the receiver, which is no member
 
-	// The first release sends neither of these, and skips fields that it does not know.
+	// The first release sends none of these, and skips fields that it does not know.
 	Configured uint64 // a digest of the voters in its own configuration
+	Logged     uint64 // the newest ensemble id in its history, committed or not
 	Base       Zxid   // from its committed membership
 }
 

@@ -70,7 +70,7 @@ func TestStrayStartThatLogsItsOwnMembership(t *testing.T) {
 		stop(stray)
 
 		_, err := server.Start(proper)
-		require.ErrorContains(t, err, "empty its folders")
+		require.ErrorContains(t, err, "to rejoin the first")
 	})
 }
 

@@ -110,18 +110,49 @@ func copiesOf(t *testing.T, source *member) []*member {
 // The copies have one ensemble id, and the same zxids would name other writes.
 func TestCopyOfAStandaloneServerThatWentOnStaysOut(t *testing.T) {
 	t.Parallel()
-	story(t, "with its epoch ahead", func(t *testing.T) {
-		all := copiesOf(t, standaloneWith(t, "/before"))
-		grown, stray := all[:2], all[2]
-		serve(grown...)[0].write("/acked", 0)
-		stop(grown...)
-		stray.serveAlone("/alone")
-		stray.serveAlone("/again")
+	for name, roles := range map[string]string{"standalone": "", "with its own line": "--v", "among observers": "oov"} {
+		story(t, name, func(t *testing.T) {
+			all := copiesOf(t, standaloneWith(t, "/before"))
+			grown, stray := all[:2], all[2]
+			serve(grown...)[0].write("/acked", 0)
+			stop(grown...)
+			proper := stray.config
+			stray.config.Members, stray.config.DisableStandalone = lines(proper.Members, roles), roles != ""
+			for _, path := range []string{"/alone", "/again"} { // which takes its epoch ahead
+				serve(stray)[0].write(path, 0)
+				stop(stray)
+			}
 
-		start(stray)
-		requireWhole(serve(grown...)...)
-		requireNotServing(stray)
-		require.Contains(t, stray.Status().Waiting, "another ensemble")
+			stray.config = proper
+			start(stray)
+			requireWhole(serve(grown...)...)
+			requireNotServing(stray)
+			require.Contains(t, stray.Status().Waiting, "another ensemble")
+		})
+	}
+}
+
+func TestLastResortGrowsAgain(t *testing.T) {
+	t.Parallel()
+	story(t, "after a crash, and shrinks to one", func(t *testing.T) {
+		old := serve(newEnsemble(t, 3, 0, server.Config{})...)
+		survivor := old[0]
+		survivor.write("/acked", 0)
+		stop(old...)
+		survivor.config.Members = nil
+		serve(survivor)
+		survivor.crash()
+
+		all := newEnsemble(t, 3, 0, server.Config{DisableAutoCreate: true, Reconfig: true, DisableStandalone: true, SkipACL: true})
+		all[0].config.DataDir, all[0].config.LogDir = survivor.config.DataDir, survivor.config.LogDir
+		require.ErrorContains(t, all[0].tryStart(), "start it alone once more")
+		stop(serve(survivor)...)
+		all[1].initialize()
+		requireWhole(serve(all...)...)
+
+		all[0].reconfigure(nil, []string{"2", "3"})
+		stop(all...)
+		requireWhole(serve(all[0])...)
 	})
 }
 

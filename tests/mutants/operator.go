@@ -10,7 +10,7 @@ var (
 func operatorFaults() []fault {
 	return []fault{
 		{"serve an ensemble's folder alone under its id", breaks{invariants: "I16"}, []edit{
-			{"server/internal/store/open.go", "if found.forks() {", "if false {"},
+			{"server/internal/store/open.go", "= found.forks()", "= false"},
 		}},
 		{"take a bad last sector for a torn write", breaks{invariants: "I14"}, []edit{
 			{"server/internal/store/loss.go", "case s.log.Last < s.binding.Reach:", "case false:"},
@@ -23,7 +23,7 @@ func operatorFaults() []fault {
 		{"let a deposed leader say that a wiped voter is an observer", breaks{invariants: "I5,I6", seeds: 20000}, []edit{noBarrier}},
 		{"forget a promise to a candidate that still counts it", breaks{invariants: "I14", seeds: 6000}, []edit{noRollCall}},
 		{"found again from a wiped sole voter", breaks{invariants: "I1,I14"}, []edit{
-			{"quorum/founding.go", "return !mayHaveGrown &&", "return (mayHaveGrown || true) &&"},
+			{"quorum/founding.go", "return !n.mayHaveGrown() &&", "return"},
 		}},
 		{"let epochs that were gathered apart win the vote", fails{"quorum", "TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote", "Error:"}, []edit{
 			{"quorum/founding.go", "Standing: zab.Intact, Provisional: true}", "Standing: zab.Intact}"},

@@ -86,7 +86,9 @@ func (m *Member) whyIdle(s replica.Status) string {
 }
 
 func (m *Member) waitsFor(s replica.Status) string {
-	switch q := s.Quorum; {
+	q, config := s.Quorum, m.cfg.Replica.Quorum
+	fresh := q.Epochs.Standing == zab.Blank || q.Epochs.Standing == zab.Intact && q.Epochs.Provisional
+	switch {
 	case q.Role == zab.Leading:
 		return "elected, and waiting for a quorum to sync"
 	case q.Role == zab.Following:
@@ -95,10 +97,10 @@ func (m *Member) waitsFor(s replica.Status) string {
 		return "waiting for the disk"
 	case q.Refused:
 		return "not in the membership; under TLS a leader syncs a server only once a reconfiguration has added it"
-	case q.Epochs.Standing == zab.Blank && m.cfg.Replica.Quorum.AskEveryVoter && m.cfg.Replica.Quorum.Dynamic && len(q.Membership.Voters()) == 1:
-		return "its disk is empty, so it waits for a member with data (db.autocreate=false); " +
+	case fresh && config.AskEveryVoter && config.Dynamic && len(q.Membership.Voters()) == 1:
+		return "its disk is empty or restored, so it waits for a member with data (db.autocreate=false); " +
 			"to found a new ensemble, put a file named initialize in the sole voter's data folder and restart it"
-	case q.Epochs.Standing == zab.Blank && m.cfg.Replica.Quorum.AskEveryVoter:
+	case q.Epochs.Standing == zab.Blank && config.AskEveryVoter:
 		return "its disk is empty, so it waits for a member with data, or for every voter (db.autocreate=false)"
 	case q.Epochs.Standing >= zab.Quarantined:
 		return fmt.Sprintf("%v, and waiting for a leader to sync with; %s", q.Epochs.Standing, override)

@@ -70,7 +70,7 @@ func (m *Member) report(r quorum.Report) {
 	case quorum.Founded:
 		m.log.Info("found no history here or on any peer; starting a new one")
 	case quorum.QuarantineEntered:
-		m.log.Warn(wipedOrNew)
+		m.log.Info(wipedOrNew)
 	case quorum.QuarantineLeft:
 		m.log.Info("this member has left quarantine")
 	case quorum.QuorumQuarantined:

@@ -43,7 +43,7 @@ func (c *checker) losesStanding(was zab.Epochs, now *store.Recovered) bool {
 	if was.Standing != zab.Intact || now.Epochs.Standing == zab.Intact {
 		return false
 	}
-	cameLate := was.Provisional && len(now.Damage) == 0 && c.chosen != 0 && was.Current < c.path(0, c.chosen)[0].Zxid.Epoch()
+	cameLate := was.Provisional && len(now.Damage) == 0 && (c.chosen == 0 || was.Current < c.path(0, c.chosen)[0].Zxid.Epoch())
 	return !cameLate
 }
 

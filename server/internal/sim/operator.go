@@ -208,9 +208,9 @@ func (r *run) serveAlone(m *member) func() {
 
 // exile marks a member that holds another ensemble's data, and must stay out until it is emptied.
 func (r *run) exile(m *member) func() {
-	m.exiled = true
+	m.exiled, m.refusable = true, true
 	return func() {
-		m.exiled = false
+		m.exiled, m.refusable = false, false
 		m.wipe()
 	}
 }

@@ -74,9 +74,6 @@ func (s *survey) refuseStrangers() error {
 		return fmt.Errorf("%s belongs to member %d, and this is member %d: correct myid or dataDir; if the folder is a copy, "+
 			"empty it to sync from the leader, or create the file %s to vote with it at the risk of losing writes",
 			s.opts.DataDir, b.Member, seat.ID, filepath.Join(s.opts.DataDir, OverrideFile))
-	case s.clingsToItsFork():
-		return fmt.Errorf("%s began another ensemble when it was started alone, and its logged membership outranks the server lines: "+
-			"to rejoin the first, empty its folders, keeping myid; to grow the new one, list only this member and use reconfig", s.opts.DataDir)
 	case !s.logMatches() && tag(s.log.Tag).owner() != b.Log.owner():
 		return stranger(s.newestSegment())
 	case s.Snapshot > b.Inherited && s.snapshotTag.owner() != b.Log.owner():
@@ -86,7 +83,7 @@ func (s *survey) refuseStrangers() error {
 		return fmt.Errorf("the epochs in %s are of another ensemble than the history beside them: "+
 			"put the right files back, or empty the folders to sync from the leader", s.opts.DataDir)
 	}
-	return nil
+	return s.refuseStaleFork()
 }
 
 func (s *survey) newestSegment() string {

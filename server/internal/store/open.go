@@ -40,8 +40,9 @@ func (s *Store) open() (*survey, error) {
 		return nil, err
 	}
 	s.epochs = found.epochs
-	if found.forks() {
-		found.Forked, found.binding.Parent = true, found.loggedEnsemble()
+	found.Forked = found.forks()
+	if found.Forked || found.outgrowsStandalone() {
+		found.binding.Parent = found.loggedEnsemble()
 		found.Epochs.Ensemble, found.Epochs.Provisional = s.opts.random()|1, false
 	}
 	if found.loss != nil && !found.Initialized {

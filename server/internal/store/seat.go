@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
@@ -30,7 +31,11 @@ func (s *Seat) hasNoPeer() bool {
 	if !s.inEnsemble() {
 		return s != nil
 	}
-	return !s.Dynamic && slices.Equal(zab.Membership{Members: s.Members}.Voters(), []zab.ID{s.ID})
+	return !s.Dynamic && s.votesAlone()
+}
+
+func (s *Seat) votesAlone() bool {
+	return slices.Equal(zab.Membership{Members: s.Members}.Voters(), []zab.ID{s.ID})
 }
 
 // isNewcomer reports whether the history comes from a backup or a standalone server,
@@ -45,7 +50,7 @@ func (s *survey) isNewcomer(e zab.Epochs) bool {
 	return s.Snapshot != 0 && s.loggedEnsemble() == 0 && e.Ensemble == 0 // a backup, without its log or its epochs
 }
 
-func isShared(m zab.Membership) bool { return len(m.Members) > 1 }
+func isShared(m zab.Membership) bool { return len(m.Members) > 1 || m.Dynamic }
 
 // forks reports whether this start would serve an ensemble's history alone. It
 // would open epochs and log entries that the others know nothing of, and those
@@ -65,12 +70,27 @@ func (s *survey) forks() bool {
 	return shared && !outranked
 }
 
-// clingsToItsFork reports whether a member that forked under reconfiguration would
-// go on serving alone, though its configuration lists others again.
-func (s *survey) clingsToItsFork() bool {
-	if s.binding.Parent == 0 || !s.opts.Seat.inEnsemble() || len(s.opts.Seat.Members) == 1 || len(s.memberships) == 0 {
-		return false
+// outgrowsStandalone reports whether a standalone server's history is about to get a
+// sole voter. That is a fork too, if a quiet one: an ensemble may have grown from a copy.
+func (s *survey) outgrowsStandalone() bool {
+	return s.Epochs.Provisional && s.Epochs.Standing == zab.Intact && s.isNewcomer(s.Epochs) && s.loggedEnsemble() != 0 && s.opts.Seat.votesAlone()
+}
+
+// refuseStaleFork stops a member that forked, and now lists other voters, if it could not work with them.
+func (s *survey) refuseStaleFork() error {
+	seat, stored := s.opts.Seat, s.epochs.Epochs
+	if s.binding.Parent == 0 || !seat.inEnsemble() || seat.votesAlone() || len(s.memberships) == 0 || s.historyLoss() != nil {
+		return nil
 	}
-	newest := s.memberships[len(s.memberships)-1]
-	return newest.Dynamic && len(newest.Members) == 1
+	var way string
+	switch newest := s.memberships[len(s.memberships)-1]; {
+	case newest.Dynamic && len(newest.Members) == 1 && newest.Version.Counter() == 1: // logged by that start, and by no reconfig
+		way = "list only this member and use reconfig, since its logged membership outranks the server lines"
+	case stored.Standing == zab.Intact && stored.Ensemble != 0 && stored.Ensemble != s.memberships[0].Ensemble:
+		way = "start it alone once more and stop it cleanly, since that start did not finish"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s began another ensemble when it was started alone: to grow that one, %s; "+
+		"to rejoin the first, copy its folders aside and empty them but for myid", s.opts.DataDir, way)
 }
