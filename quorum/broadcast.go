@@ -65,8 +65,8 @@ func (l *leader) broadcast() {
 
 // startSyncs sends each learner that has promised what it lacks of our history, and then
 // NEWLEADER, whose ack will cover all of it. It runs right after broadcast, so each proposal
-// is either in a learner's diff or comes behind its NEWLEADER: none is missed or sent twice.
-// (L4, L5)
+// is either in a learner's diff or comes behind its NEWLEADER: none is missed or
+// sent twice. (L4, L5)
 func (l *leader) startSyncs() {
 	for _, f := range l.learners {
 		if f.phase != promised {
@@ -134,8 +134,8 @@ func (l *leader) considerChosen(z Zxid) {
 }
 
 // updateLearners passes on the commit point and the application's notes. A learner gets
-// UPTODATE only once its whole diff is committed, because it then shows that diff to clients.
-// (L7)
+// UPTODATE only once its whole diff is committed, because it then shows that diff
+// to clients. (L7)
 func (l *leader) updateLearners() {
 	for _, f := range l.learners {
 		switch {

@@ -12,9 +12,10 @@ import (
 // configuration. This file keeps one that is wrong or out of date from doing harm:
 // it can form no quorum apart from the others, and it never reaches the log.
 
-// guardOf returns the logged voters that a quorum of the configured ones must
-// also answer to, or nil. A membership of one is a standalone server's, whose id
-// means nothing, and one from before a fork is another ensemble's.
+// guardOf returns the logged voters if the configured ones differ from them, or else nil. A
+// quorum then needs half of those too, or a member with a wrong list could form one apart from
+// the rest. Two memberships guard nothing: one of a single member is a standalone server's,
+// whose id means nothing, and one from before a fork is another ensemble's.
 func (n *Node) guardOf(logged Membership) []ID {
 	binds := len(logged.Members) > 1 && logged.Version > n.waived && cmp.Or(n.ensemble(), logged.Ensemble) == logged.Ensemble
 	if !binds || n.cfg.Override || slices.Equal(logged.Voters(), n.inForce(logged).Voters()) {
@@ -43,7 +44,8 @@ func (n *Node) reportGuards() {
 	}
 }
 
-// digest covers what members must agree on. Addresses may rightly differ.
+// digest sums up what the members' configurations must agree on, for notices to carry.
+// Addresses may rightly differ.
 func (c Config) digest() uint64 {
 	data := fmt.Append(nil, c.Dynamic)
 	for _, id := range (Membership{Members: c.Members}).Voters() {

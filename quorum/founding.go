@@ -12,7 +12,8 @@ import (
 // ensemble returns the id of ours, or zero until one is known to be committed.
 func (n *Node) ensemble() uint64 { return cmp.Or(n.disk.epochs.Ensemble, n.memberships[0].Ensemble) }
 
-// newEnsembleID is what we would log as the first leader.
+// newEnsembleID is what we would log as the first leader. After a restore its high half is the
+// backup's digest, so that a member restored from another backup can tell.
 func (n *Node) newEnsembleID() uint64 {
 	if n.cfg.Origin == 0 {
 		return n.cfg.Ensemble
@@ -67,6 +68,7 @@ func cameLate(member, other zab.Notice) bool {
 	return !other.Epochs.Provisional // copies of a standalone server share an id from the start
 }
 
+// isApart reports whether either we or a peer came late to the other's ensemble.
 func (n *Node) isApart(peer zab.Notice) bool {
 	return n.epochs.Provisional && cameLate(n.identity(), peer) || peer.Epochs.Provisional && cameLate(peer, n.identity())
 }
@@ -75,8 +77,9 @@ func hasHistory(notice zab.Notice) bool {
 	return notice.Epochs.Current > 0 || notice.Last > 0 || notice.Epochs.Standing >= zab.Quarantined
 }
 
-// lookWhileBlank decides what an empty disk means. Beside a peer with history
-// it may have been wiped. Among others like it, this is the first start.
+// lookWhileBlank decides what an empty disk means. Beside a peer with history it may have been
+// wiped, so it goes into quarantine: its vote could otherwise elect a lagging member, and
+// erase entries that it once helped to commit. Among others like it, this is the first start.
 func (n *Node) lookWhileBlank() {
 	var promised uint32
 	for _, l := range n.links {
@@ -91,6 +94,8 @@ func (n *Node) lookWhileBlank() {
 	}
 }
 
+// mayFound reports whether enough voters are present, and without history, to call this a new
+// ensemble.
 func (n *Node) mayFound() bool {
 	if !n.cfg.AskEveryVoter {
 		return n.isQuorum(n.isLinked)
@@ -104,6 +109,8 @@ func (n *Node) mayHaveGrown() bool {
 	return n.cfg.AskEveryVoter && n.cfg.Dynamic && !n.anyVoter(func(id ID) bool { return id != n.cfg.ID })
 }
 
+// changeStanding stores new epochs, and keeps the member out of elections until they are
+// durable.
 func (n *Node) changeStanding(epochs Epochs, event Event) {
 	n.role, n.caughtUp = zab.Draining, false
 	n.storeEpochs(func(e *Epochs) { *e = epochs }, func() { n.report(Report{Event: event, Peer: Nobody}) })

@@ -6,7 +6,12 @@ import (
 	"github.com/zkd/zkd/internal/zab"
 )
 
-// epochsOf returns what a member's epochs are worth to us: those of a blank disk if it is out of reach.
+// A member that has lost data must not count in a quorum: with a lagging one it could
+// elect a leader that lacks acknowledged writes. This file says who counts, and how
+// a member comes to count again.
+
+// epochsOf returns a member's epochs as far as we may trust them. Without a link they are a
+// blank disk's, and a member that is apart from us passes for amnesic.
 func (n *Node) epochsOf(id ID) Epochs {
 	if id == n.cfg.ID {
 		return n.epochs
@@ -18,7 +23,7 @@ func (n *Node) epochsOf(id ID) Epochs {
 	return notice.Epochs
 }
 
-// isIntact reports whether a member is within reach, and can be trusted to
+// isIntact reports whether a member is linked to us, and can be trusted to
 // remember what it has promised and acknowledged.
 func (n *Node) isIntact(id ID) bool { return n.epochsOf(id).Standing == zab.Intact }
 
@@ -27,12 +32,13 @@ func (n *Node) isLinked(id ID) bool {
 	return known || id == n.cfg.ID
 }
 
-// canElect is isQuorum for choosing a leader. A frayed member may have lost
-// entries that it acknowledged, so every majority that could have chosen one must
-// include somebody else who is present. Members that all lost power are all
-// frayed, and must not wait for each other in vain, so only one disk is doubted
-// at a time. For that reason a quarantined member is present too: if its own loss
-// matters, then it has the one bad disk.
+// canElect is isQuorum for choosing a leader. A frayed member may have lost entries that it
+// acknowledged, so it must not be the only witness: every majority that could have chosen one
+// must include somebody else who is present.
+//
+// Only one disk is doubted at a time, or after a power cut that frayed them all the members
+// would wait for ever. For the same reason a quarantined member counts as present: if its own
+// loss matters, then it has the one bad disk, and the frayed one is whole.
 func (n *Node) canElect(has func(ID) bool) bool {
 	for _, voters := range n.voters {
 		doubted := slices.IndexFunc(voters, func(id ID) bool { return has(id) && n.epochsOf(id).Frayed })
@@ -46,8 +52,8 @@ func (n *Node) canElect(has func(ID) bool) bool {
 	return n.isQuorum(has)
 }
 
-// inferLostEpochs restores what the log proves, on a member that kept its log
-// but not its epochs.
+// inferLostEpochs restores what the log proves, on a member that kept its log but not its
+// epochs: it must have promised the epoch of its last entry.
 func (n *Node) inferLostEpochs() {
 	if n.epochs.Accepted >= n.last.Epoch() {
 		return
@@ -61,11 +67,14 @@ func (n *Node) inferLostEpochs() {
 	}, nil)
 }
 
-// leaveQuarantine takes two proofs. The first is a barrier: see [follower.admit].
-// The second is for a voter that lost its epochs. It must know that it forgot no
-// promise above its leader's epoch, since a candidate that has not noticed the loss
-// would still count it. Any such promise was to a voter that had stored the epoch
-// first (D1), and a mere majority might not include that one.
+// leaveQuarantine lets this member count again, once it has two proofs. The first is a
+// barrier, which shows that it holds all that was chosen: see [follower.admit]. (Q1)
+//
+// The second is for a voter that lost its epochs. It must know that it forgot no promise above
+// its leader's epoch, since a nominee that has not noticed the loss would still count that
+// promise, while our leader counts our acks. A nominee stores its epoch before it asks for
+// promises, so its notice would show it. It could be any voter, so we must have heard from
+// them all. (Q2)
 func (n *Node) leaveQuarantine() {
 	standing := n.disk.epochs.Standing
 	if standing == zab.Intact || !n.caughtUp {
@@ -83,6 +92,8 @@ func (n *Node) leaveQuarantine() {
 	})
 }
 
+// reportIfStranded tells the operator, once, that a quorum is linked but cannot elect, because
+// too much of it has lost data. Otherwise the members would wait without a word.
 func (n *Node) reportIfStranded() {
 	trusted := func(id ID) bool { return n.isLinked(id) && n.epochsOf(id).Standing <= zab.Intact }
 	knowsLeader := func(l *link) bool { return l.known && l.notice.Role >= zab.Following }

@@ -81,8 +81,8 @@ func (f *follower) onTrunc(m zab.Trunc) error {
 }
 
 // onSnapBegin starts to receive the leader's state, when we are too far behind for a diff. It
-// goes to a temporary file, so that a crash or a broken link leaves our own history whole.
-// (F4)
+// goes to a temporary file, so that a crash or a broken link leaves our own
+// history whole. (F4)
 func (f *follower) onSnapBegin(m zab.SnapBegin) (err error) {
 	if m.Zxid <= f.last {
 		return fmt.Errorf("a snapshot at %v would drop entries up to %v", m.Zxid, f.last)

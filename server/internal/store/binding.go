@@ -21,7 +21,9 @@ type tag uint64
 
 func (t tag) owner() uint32 { return uint32(t >> 32) }
 
-// binding is stored with the epochs, and says what they belong with.
+// binding is stored with the epochs, and says which member and which files they belong with.
+// Without it a log that was swapped, or put back from an old copy, would look sound, and the
+// member would vote with a history that is not the one it acknowledged.
 type binding struct {
 	Log tag
 	// Previous is what the log was tagged before. It differs from Log only until
@@ -46,7 +48,8 @@ func decodeBinding(memo []byte) (b binding, err error) {
 	return b, err
 }
 
-// logMatches gives a log without a readable tag the benefit of the doubt: it is lost anyway.
+// logMatches reports whether the log bears the tag that the epochs expect. One without a
+// readable tag passes, since it counts as lost anyway.
 func (s *survey) logMatches() bool {
 	found := tag(s.log.Tag)
 	return found == s.binding.Log || found == s.binding.Previous || s.log.Missing || found == 0 && s.log.Damage != nil
@@ -94,7 +97,9 @@ func (s *survey) newestSegment() string {
 	return format.Path(s.opts.LogDir, "log.", segments[len(segments)-1])
 }
 
-// rebind returns the binding to go on with.
+// rebind returns the binding to go on with. Folders that have no tag yet, or that pass to a
+// new member, get a whole new one. After a loss only the low half is new, so that the missing
+// files are known as ours, but out of date, if they come back.
 func (s *survey) rebind() binding {
 	b, seat := s.binding, s.opts.Seat
 	if !s.log.Missing {
@@ -105,7 +110,8 @@ func (s *survey) rebind() binding {
 	}
 	// A folder that no member has claimed may have been copied for several.
 	claimed := s.epochs.Found && seat.inEnsemble() && b.Member != seat.ID
-	switch fresh := tag(s.opts.random()); {
+	fresh := tag(s.opts.random())
+	switch {
 	case b.Log == 0 || claimed:
 		b.Log, b.Inherited = fresh|1<<32, s.Snapshot
 	case s.loss != nil:

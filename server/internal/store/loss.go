@@ -9,7 +9,9 @@ import (
 	"github.com/zkd/zkd/snapshot"
 )
 
-// judge decides what the member may still be trusted with.
+// judge decides what the member may still be trusted with. Lost entries put it in quarantine,
+// and lost epochs make it amnesic. The operator's [OverrideFile] overrules both. Without that,
+// a member that has no peer to sync from is refused.
 func (s *survey) judge() error {
 	e, reached := s.epochs.Epochs, s.log.Last.Epoch()
 	historyLoss, epochLoss := s.historyLoss(), s.epochLoss()
@@ -45,6 +47,7 @@ func (s *survey) judge() error {
 	return nil
 }
 
+// historyLoss returns why entries that were once durable here may be gone, or nil.
 func (s *survey) historyLoss() error {
 	switch {
 	case s.log.Damage != nil:
@@ -59,6 +62,7 @@ func (s *survey) historyLoss() error {
 	return nil
 }
 
+// epochLoss returns why the member may have forgotten a promise, or nil.
 func (s *survey) epochLoss() error {
 	switch {
 	case s.blank():

@@ -7,7 +7,8 @@ import (
 	"github.com/zkd/zkd/internal/zab"
 )
 
-// Seat says who is starting on the folders, by its configuration.
+// Seat says who is starting on the folders, by its configuration. The store holds it against
+// what the folders say, to catch a wrong myid or a member that is started alone.
 type Seat struct {
 	ID         zab.ID
 	Members    []zab.Member // this one included
@@ -39,7 +40,7 @@ func (s *Seat) votesAlone() bool {
 }
 
 // isNewcomer reports whether the history comes from a backup or a standalone server,
-// and so could have been put in any member's place.
+// and so could have been put in any member's place. Such a member is provisional.
 func (s *survey) isNewcomer(e zab.Epochs) bool {
 	if !s.opts.Seat.inEnsemble() || s.blank() || slices.ContainsFunc(s.memberships, isShared) {
 		return false
