@@ -93,7 +93,7 @@ type Member = zab.Member
 //	Members  []Member  in order of ID
 //	Dynamic  bool      it outranks each member's own Config.Members
 //	Payload  []byte    what was given to Node.ProposeMembership
-//	Base     Zxid      where a sole member's history ended, if the ensemble grew from one
+//	Base     Zxid      where a standalone history ended (one member, not Dynamic), if it grew from one
 //
 //	Find(id ID) (Member, bool)
 //	Voters() []ID    the members that are not observers

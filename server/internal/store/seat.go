@@ -80,7 +80,8 @@ func (s *survey) outgrowsStandalone() bool {
 // refuseStaleFork stops a member that forked, and now lists other voters, if it could not work with them.
 func (s *survey) refuseStaleFork() error {
 	seat, stored := s.opts.Seat, s.epochs.Epochs
-	if s.binding.Parent == 0 || !seat.inEnsemble() || seat.votesAlone() || len(s.memberships) == 0 || s.historyLoss() != nil {
+	whole := s.historyLoss() == nil // a loss is left to judge
+	if s.binding.Parent == 0 || !seat.inEnsemble() || seat.votesAlone() || len(s.memberships) == 0 || !whole {
 		return nil
 	}
 	var way string
