@@ -2,8 +2,8 @@ package quorum
 
 import "github.com/zkd/zkd/internal/zab"
 
-// Barrier yields [Passed] once this member has applied everything that was
-// proposed before the call, under any leader. It logs nothing: the leader
+// Barrier yields [Passed] once this member has applied all that was chosen before the
+// call, and all that the present leader had proposed by then. It logs nothing: the leader
 // instead hears from a quorum, after the request has reached it, that it has not
 // been deposed. Notes sent before it are delivered first.
 func (n *Node) Barrier(token uint64) {

@@ -29,7 +29,8 @@ func (n *Node) Propose(data []byte) {
 }
 
 // TryPropose is Propose, and returns the entry's zxid or [ErrNotLeading]. The entry
-// is committed only when an [Apply] brings that zxid. After a [Halt] it may go either way.
+// is committed only when an [Apply] that is not tentative brings that zxid, or a [Confirm]
+// follows one that is. After a [Halt] it may go either way.
 func (n *Node) TryPropose(data []byte) (Zxid, error) {
 	zxid, ok := n.NextZxid()
 	if !ok {

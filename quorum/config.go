@@ -21,7 +21,7 @@ type Config struct {
 	// MembersOnly keeps a leader from syncing any server that no membership in
 	// force names. Otherwise a joiner may catch up before it is added.
 	MembersOnly bool
-	// Override puts Members in force even then. It is safe only while no
+	// Override puts Members in force even over a dynamic membership. It is safe only while no
 	// other quorum of the logged membership runs.
 	Override bool
 	// AskEveryVoter makes a blank disk suspect: the member founds an ensemble only
@@ -112,7 +112,7 @@ type Stored struct {
 	Membership []byte  // what [Node.SnapshotHeader] gave for that snapshot
 	Entries    []Entry // all that follow the snapshot
 	Marker     Zxid    // the highest stored commit point: see [Append]
-	// Initialized is an operator's word that the configured members may go on without
+	// Initialized is an operator's consent to a loss: the configured members may go on without
 	// those of a logged membership that is not dynamic, and without what only they hold.
 	Initialized bool
 }

@@ -129,8 +129,7 @@ func (n *Node) Written() {
 }
 
 // tickDisk stores the commit point, in a batch without entries, once writes have
-// paused, and now and then if they never do. That is also the caller's cue to note
-// where the log ends, so that a loss there is not taken for a torn write.
+// paused, and now and then if they never do. See [Append] for what else that is good for.
 func (n *Node) tickDisk() {
 	d := &n.disk
 	d.unnoted++

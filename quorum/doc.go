@@ -11,8 +11,11 @@
 //
 // The members agree on one history of entries, which each applies to its
 // application: in zkd, the tree of znodes. An entry is chosen once a quorum holds it
-// durably under the present leader, and is then never lost. A leader's term is an
-// epoch, and has four parts:
+// durably under the present leader, and is then never lost: any two quorums share a
+// member, so every later leader meets a copy. A member has committed an entry once it
+// knows that it is chosen, and has it on its own disk.
+//
+// A leader's term is an epoch, and has four parts:
 //
 //  1. Election. The members nominate the one with the greatest current epoch, and
 //     among those the longest log. (election.go)
@@ -24,6 +27,9 @@
 //     quorum of those the leader is established, and the history is chosen. (sync.go)
 //  4. Broadcast. The leader proposes entries, and commits each once a quorum has it
 //     on disk. (broadcast.go)
+//
+// In ZooKeeper's words a follower sends FOLLOWERINFO, is offered the epoch by LEADERINFO,
+// promises it by ACKEPOCH, gets its diff and NEWLEADER, and may serve after UPTODATE.
 //
 // When a follower acknowledges NEWLEADER, its durable log and its application
 // both hold the whole diff, that is, all that it lacked. The diff may not be chosen yet,

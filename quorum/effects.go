@@ -31,7 +31,9 @@ type Write interface {
 // StoreEpochs durably replaces the stored epochs.
 type StoreEpochs struct{ Epochs Epochs }
 
-// Append durably adds one batch, perhaps empty, to the log.
+// Append durably adds one batch to the log. An empty one comes when writes pause. A caller
+// may then record the log's last zxid beside the epochs, as zkd does: a start that finds
+// less knows that it has lost entries, where a bad last sector would look like a torn write.
 type Append struct {
 	Entries []Entry
 	Marker  Zxid // a commit point to store with it

@@ -8,6 +8,9 @@ import (
 
 // This file decides which ensemble a member belongs to. Two ensembles use the
 // same epochs and zxids, so only their ids keep their histories apart.
+//
+// A fork is an ensemble that one member begins alone on another's history. The caller
+// makes it, by putting a new id in the stored epochs; the member logs that once it leads.
 
 // ensemble returns the id of ours, or zero until one is known to be committed.
 func (n *Node) ensemble() uint64 { return cmp.Or(n.disk.epochs.Ensemble, n.memberships[0].Ensemble) }
@@ -53,9 +56,12 @@ func (n *Node) identity() zab.Notice {
 }
 
 // cameLate reports whether a member began afresh, and another's ensemble was founded
-// without it. It may stand in the place of a voter whose promises it lacks, and epochs
-// that it gathered apart must not win a vote. So the two count for nothing with each
-// other, and it joins only by way of quarantine.
+// without it. The two then count for nothing with each other, and it joins only by way
+// of quarantine. Say A and B hold a write, and an operator restores a backup on B: if B
+// voted, it could elect C, which lacks the write.
+//
+// A member was there at the founding if it synced with a leader that named the id
+// (Expected), or if its own log has the entry (Logged).
 func cameLate(member, other zab.Notice) bool {
 	// An id that is only logged may be chosen all the same, and writes behind it too.
 	id := cmp.Or(other.Ensemble, other.Logged)

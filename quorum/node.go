@@ -25,9 +25,9 @@ type Node struct {
 
 	// Who makes a quorum: see isQuorum.
 	voters     [][]ID // a quorum is a majority of each,
-	guards     [][]ID // and leaves out no majority of any of these
+	guards     [][]ID // and, where the logged voters are not the configured ones, has half of those
 	settled    Zxid   // a membership that a peer knows to be committed
-	waived     Zxid   // memberships up to here guard nothing
+	waived     Zxid   // the operator has let it go on without the voters logged up to here
 	configured uint64 // the digest of cfg, which peers compare with theirs
 
 	role       Role

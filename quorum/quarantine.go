@@ -36,9 +36,9 @@ func (n *Node) isLinked(id ID) bool {
 // acknowledged, so it must not be the only witness: every majority that could have chosen one
 // must include somebody else who is present.
 //
-// Only one disk is doubted at a time, or after a power cut that frayed them all the members
-// would wait for ever. For the same reason a quarantined member counts as present: if its own
-// loss matters, then it has the one bad disk, and the frayed one is whole.
+// This assumes that at most one disk is bad. Doubting all at once, members would wait for ever
+// after a power cut that frayed them all. So a quarantined member is a witness here, though it
+// is no part of the quorum: if its own loss matters, then the frayed disk is the good one.
 func (n *Node) canElect(has func(ID) bool) bool {
 	for _, voters := range n.voters {
 		doubted := slices.IndexFunc(voters, func(id ID) bool { return has(id) && n.epochsOf(id).Frayed })
@@ -72,9 +72,9 @@ func (n *Node) inferLostEpochs() {
 //
 // The second is for a voter that lost its epochs. It must know that it forgot no promise above
 // its leader's epoch, since a nominee that has not noticed the loss would still count that
-// promise, while our leader counts our acks. A nominee stores its epoch before it asks for
-// promises, so its notice would show it. It could be any voter, so we must have heard from
-// them all. (Q2)
+// promise. Our leader would count our acks, so both could have a quorum, and the nominee would
+// cut what our leader commits. A nominee stores its epoch before it asks for promises, so its
+// notice would show it. It could be any voter, so we must have heard from them all. (Q2)
 func (n *Node) leaveQuarantine() {
 	standing := n.disk.epochs.Standing
 	if standing == zab.Intact || !n.caughtUp {

@@ -124,7 +124,7 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 	if m.Epoch != f.epoch || m.Last != f.sync.To {
 		return fmt.Errorf("it names epoch %d and entry %v, after epoch %d and a diff up to %v", m.Epoch, m.Last, f.epoch, f.sync.To)
 	}
-	// Notices compare only committed ids, and two ensembles use the same zxids.
+	// A peer is ignored only for a committed id, and two ensembles use the same zxids.
 	if ours := f.newestMembership().Ensemble; ours != 0 && ours != m.Ensemble && f.epochs.Ensemble != m.Ensemble {
 		f.fail(fmt.Errorf("leader %d holds the history of another ensemble than this member's: "+
 			"copy aside and empty the data folder of whichever is wrong", f.leader))
@@ -154,13 +154,16 @@ func (f *follower) ackNewLeader() {
 	f.applyTentatively()
 	f.emit(DiffApplied)
 	f.acknowledged, f.acked = true, f.sync.To
-	f.announce() // a first leader that logs its id on this ACK must know that we expect it
+	// A first leader may log the ensemble's id on this ACK. Without our notice of the id
+	// that we now expect, it would take us for one that came late, and lose its quorum.
+	f.announce()
 	f.tell(zab.AckNewLeader{Epoch: f.epoch, Last: f.sync.To})
 	f.emit(NewLeaderAcked)
 }
 
-// applyTentatively brings the application up to the end of the diff, so that the ack speaks
-// for it as well as for the log. The entries are not known to be chosen: the leader may fall
+// applyTentatively brings the application up to the end of the diff before the ack. Left
+// until UPTODATE, a leader could be established on followers that still have a long diff to
+// apply, or one that they cannot. The entries are not known to be chosen: the leader may fall
 // before a quorum has them. So they stay unseen until UPTODATE confirms them, or
 // [Node.leaveRole] rolls them back.
 func (f *follower) applyTentatively() {

@@ -54,13 +54,13 @@ type Block = zab.Block
 //	Current     uint32    the latest epoch whose starting history is stored in full
 //	Standing    Standing
 //	Ensemble    uint64    the id of the member's ensemble, or zero until that is known
-//	Provisional bool      it began from a blank disk or a copy, and has not yet served
+//	Provisional bool      it began blank, restored or standalone, and has not yet served
 //	Expected    uint64    the ensemble id that a provisional member's last leader named
 //	Frayed      bool      its log lost its end, and it has not synced since
 //
-// A caller stores what [StoreEpochs] gives it, and hands that back in [Stored]. Only what it
-// finds at a start is its own to record, before it repairs any file: Frayed if the log's
-// end is torn, [Quarantined] if entries are gone, and [Amnesic] if the epochs are.
+// A caller stores what [StoreEpochs] gives it, and hands that back in [Stored]. If a start finds
+// damage, the caller itself stores that, before it repairs any file: [Quarantined] if synced
+// entries are surely gone, Frayed if they may be (a torn end), and [Amnesic] if the epochs are.
 type Epochs = zab.Epochs
 
 // Standing says whether a member's disk can be trusted to remember what the member
