@@ -31,6 +31,7 @@ type Cluster struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
 	workers   sync.WaitGroup
+	closing   atomic.Bool
 	// turn is held while a member starts or stops. A mutex would not let
 	// synctest's clock move meanwhile.
 	turn chan struct{}
@@ -41,7 +42,6 @@ type Cluster struct {
 	lastID     int
 	trace      []Event
 	unexpected []error // faults of members that no control brought about
-	closing    bool
 }
 
 // Launch starts an ensemble, and returns once every member serves. The caller must Close it.
@@ -52,7 +52,8 @@ func Launch(opts ...Option) (*Cluster, error) {
 	}
 	c := &Cluster{opts: o, log: cmp.Or(o.logger, slog.New(slog.DiscardHandler)), turn: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	c.gate.changes, c.gate.maxFrameSize = &c.changes, o.maxFrameSize
+	c.gate = gate{changes: &c.changes, maxFrameSize: o.maxFrameSize, proxies: map[*proxy]struct{}{}}
+	c.peers = peerNetwork{sides: map[int]int{}, paused: map[int]bool{}, shapes: map[route]shape{}, links: map[*peerConn]struct{}{}}
 	c.peers.changed.L = &c.peers.mu
 	if err := c.launch(); err != nil {
 		c.tearDown()
@@ -88,11 +89,7 @@ func (c *Cluster) launch() (err error) {
 // them. It leaves no goroutine or socket. Its error also reports any member
 // that stopped for a reason that no control gave it.
 func (c *Cluster) Close() error {
-	c.mu.Lock()
-	again := c.closing
-	c.closing = true
-	c.mu.Unlock()
-	if again {
+	if c.closing.Swap(true) {
 		return nil
 	}
 	err := c.checkAgreement()

@@ -25,25 +25,22 @@ const (
 
 // HoldFsync is [Ensemble.HoldFsync], with an error in place of a failed test.
 func (c *Cluster) HoldFsync(id int) (*Fault, error) {
-	f := c.newFault("hold the fsyncs of member %d", id)
-	f.disk = fsyncHangs
-	return c.addDiskFault(id, f)
+	return c.addDiskFault(id, fsyncHangs, c.newFault("hold the fsyncs of member %d", id))
 }
 
 // FailFsync is [Ensemble.FailFsync], with an error in place of a failed test.
 func (c *Cluster) FailFsync(id int) (*Fault, error) {
-	f := c.newFault("fail an fsync of member %d", id)
-	f.disk = fsyncFails
-	return c.addDiskFault(id, f)
+	return c.addDiskFault(id, fsyncFails, c.newFault("fail an fsync of member %d", id))
 }
 
-func (c *Cluster) addDiskFault(id int, f *Fault) (*Fault, error) {
+func (c *Cluster) addDiskFault(id int, trouble diskTrouble, f *Fault) (*Fault, error) {
 	m, err := c.findOne(id)
 	if err != nil {
 		return nil, err
 	}
+	f.disk = trouble
 	f.settles = true
-	if f.disk != fsyncHangs {
+	if trouble != fsyncHangs {
 		f.stops = id
 	}
 	f.undo = func() {
@@ -66,21 +63,16 @@ func (c *Cluster) beforeSync(ctx context.Context, m *member) error {
 			f.strike()
 			return fmt.Errorf("fsync: input/output error (%w)", errInjected)
 		}
-		if f.disk == fsyncHangs && !c.holdDisk(ctx, f) {
+		if f.disk == fsyncHangs && !f.holdDisk(ctx) {
 			return context.Cause(ctx)
 		}
 	}
 	return nil
 }
 
-func (c *Cluster) holdDisk(ctx context.Context, f *Fault) (released bool) {
-	mark := func(holding bool) {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		f.holding = holding
-	}
-	mark(true)
-	defer mark(false)
+func (f *Fault) holdDisk(ctx context.Context) (released bool) {
+	f.holding.Store(true)
+	defer f.holding.Store(false)
 	f.strike()
 	select {
 	case <-f.released:
@@ -93,7 +85,7 @@ func (c *Cluster) holdDisk(ctx context.Context, f *Fault) (released bool) {
 func (c *Cluster) holdsFsync(m *member) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.ContainsFunc(m.diskFaults, func(f *Fault) bool { return f.holding })
+	return slices.ContainsFunc(m.diskFaults, func(f *Fault) bool { return f.holding.Load() })
 }
 
 // FillDisk is [Ensemble.FillDisk], with an error in place of a failed test.
@@ -106,7 +98,6 @@ func (c *Cluster) FillDisk(id int) (*Fault, error) {
 		return nil, errRealDisk
 	}
 	f := c.newFault("fill the disk of member %d", id)
-	f.disk = diskFull
 	m.mem.SetHook(func(op vfs.Op, path string) error {
 		if op != vfs.OpWrite || f.isReleased() {
 			return nil
@@ -114,7 +105,7 @@ func (c *Cluster) FillDisk(id int) (*Fault, error) {
 		f.strike()
 		return fmt.Errorf("write %s: no space left on device (%w)", path, errInjected)
 	})
-	return c.addDiskFault(id, f)
+	return c.addDiskFault(id, diskFull, f)
 }
 
 // DamageLog is [Ensemble.DamageLog], with an error in place of a failed test.

@@ -52,6 +52,20 @@ func (e *Ensemble) check(control string, err error) {
 	}
 }
 
+// result is what a control of the Cluster returned.
+type result[T any] struct {
+	value T
+	err   error
+}
+
+func resultOf[T any](value T, err error) result[T] { return result[T]{value, err} }
+
+func (r result[T]) orFail(e *Ensemble, control string) T {
+	e.t.Helper()
+	e.check(control, r.err)
+	return r.value
+}
+
 // logTail keeps the last lines that were written to it.
 type logTail struct {
 	mu   sync.Mutex

@@ -40,17 +40,13 @@ func (e *Ensemble) Heal() {
 // the oldest strikes.
 func (e *Ensemble) Once(m Match, a Action) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.Once(m, a)
-	e.check("Once", err)
-	return result
+	return resultOf(e.Cluster.Once(m, a)).orFail(e, "Once")
 }
 
 // Always does something to every request that fits, until the fault is released.
 func (e *Ensemble) Always(m Match, a Action) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.Always(m, a)
-	e.check("Always", err)
-	return result
+	return resultOf(e.Cluster.Always(m, a)).orFail(e, "Always")
 }
 
 // Disconnect closes the connection of a session, waiting for there to be one.
@@ -64,9 +60,7 @@ func (e *Ensemble) Disconnect(session int64) {
 // reconnect until the fault is released. The session expires if that takes too long.
 func (e *Ensemble) Refuse(session int64) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.Refuse(session)
-	e.check("Refuse", err)
-	return result
+	return resultOf(e.Cluster.Refuse(session)).orFail(e, "Refuse")
 }
 
 // Starve silently drops all that a session's client sends and is sent, on its
@@ -74,25 +68,19 @@ func (e *Ensemble) Refuse(session int64) *Fault {
 // closes the connections that lost something.
 func (e *Ensemble) Starve(session int64) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.Starve(session)
-	e.check("Starve", err)
-	return result
+	return resultOf(e.Cluster.Starve(session)).orFail(e, "Starve")
 }
 
 // Record starts a recording. It sees requests before any fault does.
 func (e *Ensemble) Record(m Match) *Recording {
 	e.t.Helper()
-	result, err := e.Cluster.Record(m)
-	e.check("Record", err)
-	return result
+	return resultOf(e.Cluster.Record(m)).orFail(e, "Record")
 }
 
 // AwaitRequests returns a recording's requests once there are at least n.
 func (e *Ensemble) AwaitRequests(r *Recording, n int) []Request {
 	e.t.Helper()
-	result, err := e.Cluster.AwaitRequests(r, n)
-	e.check("AwaitRequests", err)
-	return result
+	return resultOf(e.Cluster.AwaitRequests(r, n)).orFail(e, "AwaitRequests")
 }
 
 // Await returns once the fault has struck: a request or a member is held, a
@@ -112,26 +100,20 @@ func (e *Ensemble) Release(f *Fault) {
 // is released. It outlasts restarts.
 func (e *Ensemble) HoldFsync(id int) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.HoldFsync(id)
-	e.check("HoldFsync", err)
-	return result
+	return resultOf(e.Cluster.HoldFsync(id)).orFail(e, "HoldFsync")
 }
 
 // FailFsync makes the next fsync of a member's log fail, which stops the member.
 func (e *Ensemble) FailFsync(id int) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.FailFsync(id)
-	e.check("FailFsync", err)
-	return result
+	return resultOf(e.Cluster.FailFsync(id)).orFail(e, "FailFsync")
 }
 
 // FillDisk makes every write to a member's disk fail for lack of space, until
 // the fault is released. The first one stops the member.
 func (e *Ensemble) FillDisk(id int) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.FillDisk(id)
-	e.check("FillDisk", err)
-	return result
+	return resultOf(e.Cluster.FillDisk(id)).orFail(e, "FillDisk")
 }
 
 // DamageLog flips a byte of the oldest txn that a stopped member would read
@@ -145,9 +127,7 @@ func (e *Ensemble) DamageLog(id int) {
 // Dir option it cannot tell what was fsynced, and returns what the files hold.
 func (e *Ensemble) Disk(id int) Disk {
 	e.t.Helper()
-	result, err := e.Cluster.Disk(id)
-	e.check("Disk", err)
-	return result
+	return resultOf(e.Cluster.Disk(id)).orFail(e, "Disk")
 }
 
 // Snapshot makes a running member store a snapshot of all that it has committed.
@@ -161,15 +141,11 @@ func (e *Ensemble) Snapshot(id int) {
 // Status; then Release the fault, or Crash the member, or cut its power.
 func (e *Ensemble) HoldAt(id int, step Step) *Fault {
 	e.t.Helper()
-	result, err := e.Cluster.HoldAt(id, step)
-	e.check("HoldAt", err)
-	return result
+	return resultOf(e.Cluster.HoldAt(id, step)).orFail(e, "HoldAt")
 }
 
 // LastSync returns the latest sync that a member finished as a follower.
 func (e *Ensemble) LastSync(id int) Sync {
 	e.t.Helper()
-	result, err := e.Cluster.LastSync(id)
-	e.check("LastSync", err)
-	return result
+	return resultOf(e.Cluster.LastSync(id)).orFail(e, "LastSync")
 }

@@ -8,26 +8,20 @@ import (
 // Addr returns one member's host:port for clients.
 func (e *Ensemble) Addr(id int) string {
 	e.t.Helper()
-	result, err := e.Cluster.Addr(id)
-	e.check("Addr", err)
-	return result
+	return resultOf(e.Cluster.Addr(id)).orFail(e, "Addr")
 }
 
 // ClientTLS returns a config that trusts the members and presents a new
 // certificate, whose x509 identity is "CN=" and the name. It needs the [TLS] option.
 func (e *Ensemble) ClientTLS(name string) *tls.Config {
 	e.t.Helper()
-	result, err := e.Cluster.ClientTLS(name)
-	e.check("ClientTLS", err)
-	return result
+	return resultOf(e.Cluster.ClientTLS(name)).orFail(e, "ClientTLS")
 }
 
 // Command returns a running member's answer to a four-letter word.
 func (e *Ensemble) Command(id int, word string) string {
 	e.t.Helper()
-	result, err := e.Cluster.Command(id, word)
-	e.check("Command", err)
-	return result
+	return resultOf(e.Cluster.Command(id, word)).orFail(e, "Command")
 }
 
 // Stop shuts members down cleanly. Like the other controls that change who can
@@ -79,17 +73,13 @@ func (e *Ensemble) Resume(id int) {
 // Leader returns the member that a quorum follows, waiting for one if need be.
 func (e *Ensemble) Leader() int {
 	e.t.Helper()
-	result, err := e.Cluster.Leader()
-	e.check("Leader", err)
-	return result
+	return resultOf(e.Cluster.Leader()).orFail(e, "Leader")
 }
 
 // Followers returns the voters that follow the [Ensemble.Leader].
 func (e *Ensemble) Followers() []int {
 	e.t.Helper()
-	result, err := e.Cluster.Followers()
-	e.check("Followers", err)
-	return result
+	return resultOf(e.Cluster.Followers()).orFail(e, "Followers")
 }
 
 // Elect makes a voter the leader, by a real election unless it leads already.
@@ -112,27 +102,21 @@ func (e *Ensemble) Settle() {
 // Status returns a member's present state. It waits for nothing.
 func (e *Ensemble) Status(id int) Status {
 	e.t.Helper()
-	result, err := e.Cluster.Status(id)
-	e.check("Status", err)
-	return result
+	return resultOf(e.Cluster.Status(id)).orFail(e, "Status")
 }
 
 // AddMember starts a new voter, lets it sync, and adds it by a reconfiguration.
 // It returns the new id.
 func (e *Ensemble) AddMember() int {
 	e.t.Helper()
-	result, err := e.Cluster.AddMember()
-	e.check("AddMember", err)
-	return result
+	return resultOf(e.Cluster.AddMember()).orFail(e, "AddMember")
 }
 
 // AddObserver starts a new member that counts in no quorum, lets it sync, and adds it by a
 // reconfiguration. It returns the new id.
 func (e *Ensemble) AddObserver() int {
 	e.t.Helper()
-	result, err := e.Cluster.AddObserver()
-	e.check("AddObserver", err)
-	return result
+	return resultOf(e.Cluster.AddObserver()).orFail(e, "AddObserver")
 }
 
 // RemoveMember removes a member by a reconfiguration, and then stops it for
@@ -145,18 +129,14 @@ func (e *Ensemble) RemoveMember(id int) {
 // Sessions lists the open sessions in order of id.
 func (e *Ensemble) Sessions() []Session {
 	e.t.Helper()
-	result, err := e.Cluster.Sessions()
-	e.check("Sessions", err)
-	return result
+	return resultOf(e.Cluster.Sessions()).orFail(e, "Sessions")
 }
 
 // MemberOf returns the member that serves a session, waiting for its client to
 // connect if need be.
 func (e *Ensemble) MemberOf(session int64) int {
 	e.t.Helper()
-	result, err := e.Cluster.MemberOf(session)
-	e.check("MemberOf", err)
-	return result
+	return resultOf(e.Cluster.MemberOf(session)).orFail(e, "MemberOf")
 }
 
 // ExpireSession ends a session at the server, as its timeout would. It returns
@@ -187,24 +167,18 @@ func (e *Ensemble) Seed(nodes Tree) {
 // every write that has been acknowledged.
 func (e *Ensemble) Dump() Tree {
 	e.t.Helper()
-	result, err := e.Cluster.Dump()
-	e.check("Dump", err)
-	return result
+	return resultOf(e.Cluster.Dump()).orFail(e, "Dump")
 }
 
 // DumpMember returns a running member's tree as it is now, even if the member
 // is paused, lags, or holds a diff that is not yet committed.
 func (e *Ensemble) DumpMember(id int) Tree {
 	e.t.Helper()
-	result, err := e.Cluster.DumpMember(id)
-	e.check("DumpMember", err)
-	return result
+	return resultOf(e.Cluster.DumpMember(id)).orFail(e, "DumpMember")
 }
 
 // AwaitStatus returns a member's status once it passes the test.
 func (e *Ensemble) AwaitStatus(id int, test func(Status) bool) Status {
 	e.t.Helper()
-	result, err := e.Cluster.AwaitStatus(id, test)
-	e.check("AwaitStatus", err)
-	return result
+	return resultOf(e.Cluster.AwaitStatus(id, test)).orFail(e, "AwaitStatus")
 }

@@ -28,7 +28,7 @@ type Fault struct {
 	starves bool
 	step    Step
 	disk    diskTrouble
-	holding bool // a member is waiting on it now; under Cluster.mu
+	holding atomic.Bool // a member is waiting on it now
 }
 
 func (c *Cluster) newFault(format string, args ...any) *Fault {

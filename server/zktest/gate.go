@@ -25,9 +25,6 @@ func (g *gate) wrap(conn net.Conn, member int) net.Conn {
 	p.changed.L = &g.mu
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.proxies == nil {
-		g.proxies = map[*proxy]struct{}{}
-	}
 	g.proxies[p] = struct{}{}
 	return p
 }

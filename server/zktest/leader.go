@@ -79,18 +79,19 @@ func (c *Cluster) atLeader(act func(*replica.Replica), missing func(views) strin
 	})
 }
 
-// eachLive returns what lacks first names of a member that serves and keeps up.
-func (all views) eachLive(lacks func(*replica.Replica) string) (missing string) {
+// eachLive names the first member that serves and keeps up, and has not done the task.
+func (all views) eachLive(task string, isDone func(*replica.Replica) bool) (missing string) {
 	leader := all.leader()
 	if leader == nil {
 		return "a leader"
 	}
 	for _, v := range all {
+		done := true
 		if v.id == leader.id || v.live() && v.reaches(leader) {
-			v.node.Inspect(func(r *replica.Replica) { missing = lacks(r) })
+			v.node.Inspect(func(r *replica.Replica) { done = isDone(r) })
 		}
-		if missing != "" {
-			return fmt.Sprintf("member %d to %s", v.id, missing)
+		if !done {
+			return fmt.Sprintf("member %d to %s", v.id, task)
 		}
 	}
 	return ""

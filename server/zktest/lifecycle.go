@@ -46,11 +46,7 @@ func (c *Cluster) Wipe(ids ...int) error {
 }
 
 func (c *Cluster) takeDown(ids []int, clean bool, afterwards func(*member) error) error {
-	members, err := c.find(ids...)
-	if err != nil {
-		return err
-	}
-	err = c.exclusively(func() (err error) {
+	return c.startOrStop(ids, func(members []*member) (err error) {
 		for _, m := range members { // so that none of them reacts to the end of another
 			if n := m.node.Load(); n != nil {
 				n.Pause()
@@ -62,7 +58,15 @@ func (c *Cluster) takeDown(ids []int, clean bool, afterwards func(*member) error
 		}
 		return err
 	})
+}
+
+// startOrStop changes whether some members run, and lets the ensemble settle.
+func (c *Cluster) startOrStop(ids []int, change func([]*member) error) error {
+	members, err := c.find(ids...)
 	if err != nil {
+		return err
+	}
+	if err := c.exclusively(func() error { return change(members) }); err != nil {
 		return err
 	}
 	return c.Settle()
@@ -70,20 +74,12 @@ func (c *Cluster) takeDown(ids []int, clean bool, afterwards func(*member) error
 
 // Restart is [Ensemble.Restart], with an error in place of a failed test.
 func (c *Cluster) Restart(ids ...int) error {
-	members, err := c.find(ids...)
-	if err != nil {
-		return err
-	}
-	err = c.exclusively(func() error {
+	return c.startOrStop(ids, func(members []*member) error {
 		for _, m := range members {
 			c.halt(m, true)
 		}
 		return c.startMembers(members)
 	})
-	if err != nil {
-		return err
-	}
-	return c.Settle()
 }
 
 // Pause is [Ensemble.Pause], with an error in place of a failed test.
@@ -116,7 +112,7 @@ func (c *Cluster) resume(m *member) bool {
 	}
 	c.mu.Lock()
 	for _, hold := range m.stepHolds {
-		hold.holding = false
+		hold.holding.Store(false)
 	}
 	c.mu.Unlock()
 	c.peers.setPaused(m.id, false)

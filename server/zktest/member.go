@@ -163,10 +163,9 @@ func (c *Cluster) halt(m *member, clean bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, hold := range m.stepHolds {
-		hold.holding = false
+		hold.holding.Store(false)
 	}
-	caused := errors.Is(err, errInjected)
-	if err != nil && !caused {
+	if err != nil && !errors.Is(err, errInjected) {
 		c.unexpected = append(c.unexpected, fmt.Errorf("member %d stopped: %w", m.id, err))
 	}
 }

@@ -108,12 +108,7 @@ func (c *Cluster) reconfigure(spec zab.Member, present bool) error {
 		if code != wire.OK {
 			return ""
 		}
-		return all.eachLive(func(r *replica.Replica) string {
-			if !isDone(r) {
-				return "commit the new membership"
-			}
-			return ""
-		})
+		return all.eachLive("commit the new membership", isDone)
 	})
 	if err == nil && code != wire.OK {
 		return fmt.Errorf("the leader refused the change: %v", code)

@@ -33,7 +33,7 @@ func (c *Cluster) Isolate(ids ...int) error {
 	}
 	c.peers.change(func() {
 		for _, id := range ids {
-			c.peers.isolate(id)
+			c.peers.sides[id] = maxMembers + id // a side that no group has
 		}
 	})
 	return c.Settle()
@@ -57,9 +57,6 @@ func (c *Cluster) shape(from, to int, edit func(*shape)) error {
 		return errors.New("a member has no link to itself")
 	}
 	c.peers.change(func() {
-		if c.peers.shapes == nil {
-			c.peers.shapes = map[route]shape{}
-		}
 		s := c.peers.shapes[route{from, to}]
 		edit(&s)
 		c.peers.shapes[route{from, to}] = s

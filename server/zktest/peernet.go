@@ -54,9 +54,6 @@ func (p *peerNetwork) dialer(from int) func(context.Context, string, string) (ne
 			return nil, err
 		}
 		link := &peerConn{Conn: conn, network: p, out: out}
-		if p.links == nil {
-			p.links = map[*peerConn]struct{}{}
-		}
 		p.links[link] = struct{}{}
 		return link, nil
 	}
@@ -91,22 +88,12 @@ func (p *peerNetwork) change(edit func()) {
 	p.changed.Broadcast()
 }
 
-func (p *peerNetwork) heal() { p.change(func() { p.sides, p.shapes = nil, nil }) }
-
-func (p *peerNetwork) isolate(id int) {
-	if p.sides == nil {
-		p.sides = map[int]int{}
-	}
-	p.sides[id] = maxMembers + id // a side that no group has
+func (p *peerNetwork) heal() {
+	p.change(func() { p.sides, p.shapes = map[int]int{}, map[route]shape{} })
 }
 
 func (p *peerNetwork) setPaused(id int, paused bool) {
-	p.change(func() {
-		if p.paused == nil {
-			p.paused = map[int]bool{}
-		}
-		p.paused[id] = paused
-	})
+	p.change(func() { p.paused[id] = paused })
 }
 
 // peerConn is the dialer's end of a link, where both directions are shaped.

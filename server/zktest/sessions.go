@@ -3,6 +3,7 @@ package zktest
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/zkd/zkd/internal/zab"
@@ -91,12 +92,7 @@ func (c *Cluster) AdvanceClock(d time.Duration) error {
 		return err
 	}
 	healthy := c.gate.healthy(func(id int) bool {
-		for _, v := range all {
-			if v.id == id {
-				return v.follows(leader) && !v.Paused
-			}
-		}
-		return false
+		return slices.ContainsFunc(all, func(v view) bool { return v.id == id && v.follows(leader) && !v.Paused })
 	})
 	err = c.throughLog(func(r *replica.Replica) {
 		c.skew.Add(int64(d))
@@ -123,11 +119,6 @@ func (c *Cluster) throughLog(propose func(*replica.Replica)) error {
 		propose(r)
 		goal = r.Status().Quorum.Proposed
 	}, func(all views) string {
-		return all.eachLive(func(r *replica.Replica) string {
-			if r.Status().Applied < goal {
-				return fmt.Sprintf("apply %v", goal)
-			}
-			return ""
-		})
+		return all.eachLive(fmt.Sprintf("apply %v", goal), func(r *replica.Replica) bool { return r.Status().Applied >= goal })
 	})
 }

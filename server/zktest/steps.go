@@ -49,9 +49,8 @@ func (c *Cluster) HoldAt(id int, step Step) (*Fault, error) {
 	f.undo = func() {
 		c.mu.Lock()
 		m.stepHolds = without(m.stepHolds, f)
-		holding := f.holding
 		c.mu.Unlock()
-		if holding {
+		if f.holding.Load() {
 			c.resume(m)
 		}
 	}
@@ -69,7 +68,8 @@ func (c *Cluster) reach(m *member, reached quorum.Step) (hold bool) {
 	c.note(Event{Member: m.id, What: string(step), Step: step})
 	for _, f := range m.stepHolds {
 		if f.step == step && f.Hits() == 0 {
-			f.holding, hold = true, true
+			hold = true
+			f.holding.Store(true)
 			f.strike()
 		}
 	}

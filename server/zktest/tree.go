@@ -1,6 +1,7 @@
 package zktest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,10 +43,7 @@ func (c *Cluster) Seed(nodes Tree) error {
 			}
 		}
 	})
-	if err != nil {
-		return err
-	}
-	return refused
+	return cmp.Or(err, refused)
 }
 
 // Dump is [Ensemble.Dump], with an error in place of a failed test.
