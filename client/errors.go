@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-zookeeper/zk"
 
@@ -141,12 +142,6 @@ func codeOf(err error) (code int) {
 // permanent reports whether err says something about a node, and so will last until someone
 // changes the tree or an ACL.
 func permanent(err error) bool {
-	for _, other := range [...]error{
-		ErrConnectionLost, ErrSessionLost, ErrClosed, ErrAuthFailed, ErrUnknownOutcome, errServer, context.Canceled,
-	} {
-		if errors.Is(err, other) {
-			return false
-		}
-	}
-	return true
+	others := []error{ErrConnectionLost, ErrSessionLost, ErrClosed, ErrAuthFailed, ErrUnknownOutcome, errServer, context.Canceled}
+	return !slices.ContainsFunc(others, func(other error) bool { return errors.Is(err, other) })
 }

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -203,10 +204,7 @@ func (r *Registration) want(ctx context.Context, edit func(*progress) error) (er
 
 func (r *Registration) await(ctx context.Context, wish int) error {
 	s, err := r.state.Await(ctx, func(s progress) bool { return s.answered >= wish || s.Actual == Closed })
-	if err != nil {
-		return err
-	}
-	return s.Err
+	return cmp.Or(err, s.Err)
 }
 
 func sameError(a, b error) bool {

@@ -40,6 +40,6 @@ func (s *Session) renew(sent time.Time) {
 		return
 	}
 	s.lease.stop()
-	s.lease.end = sent.Add(s.timeout * 5 / 6)
+	s.lease.end = sent.Add(s.Timeout() * 5 / 6)
 	s.lease.timer = time.AfterFunc(time.Until(s.lease.end), func() { s.Alive() })
 }

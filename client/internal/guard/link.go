@@ -184,9 +184,7 @@ func (l *Link) receiveGreeting() error {
 	}
 	flag := greeting[greetingSize+passwordSize:]
 
-	s.mu.Lock()
-	s.id, s.timeout, s.readOnly = id, timeout, len(flag) > 0 && flag[0] != 0
-	s.mu.Unlock()
+	s.terms.Store(&terms{id: id, timeout: timeout, readOnly: len(flag) > 0 && flag[0] != 0})
 	if known == 0 {
 		s.renew(l.helloSent)
 	}

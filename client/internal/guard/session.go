@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -61,6 +62,7 @@ type Session struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	conn   *zk.Conn
+	terms  atomic.Pointer[terms]
 
 	greeted chan struct{} // a link finished its handshake
 	sunk    chan struct{} // closed once the library has been given the sink
@@ -68,23 +70,27 @@ type Session struct {
 	calls   sync.WaitGroup
 	sinks   sync.WaitGroup
 
-	mu       sync.Mutex
-	link     *Link // the newest, in whatever state
+	mu    sync.Mutex
+	link  *Link // the newest, in whatever state
+	lease lease
+}
+
+// terms are what the server granted in the latest handshake.
+type terms struct {
 	id       int64
 	timeout  time.Duration
 	readOnly bool
-	lease    lease
 }
 
 // Open starts to establish a session, which ends with ctx at the latest.
 func Open(ctx context.Context, cfg *Config) (*Session, error) {
 	s := &Session{
 		cfg:     cfg,
-		timeout: cfg.Timeout,
 		greeted: make(chan struct{}, 1),
 		sunk:    make(chan struct{}),
 		done:    make(chan struct{}),
 	}
+	s.terms.Store(&terms{timeout: cfg.Timeout})
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	enlarge := func(*zk.Conn) {}
 	if size := lengthSize + cfg.MaxRequest; size > libraryBufferSize {
@@ -114,25 +120,13 @@ func Open(ctx context.Context, cfg *Config) (*Session, error) {
 func (s *Session) Context() context.Context { return s.ctx }
 
 // ID is zero until the first handshake.
-func (s *Session) ID() int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.id
-}
+func (s *Session) ID() int64 { return s.terms.Load().id }
 
 // Timeout is the negotiated session timeout, or the requested one before the first handshake.
-func (s *Session) Timeout() time.Duration {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.timeout
-}
+func (s *Session) Timeout() time.Duration { return s.terms.Load().timeout }
 
 // ReadOnly reports whether the last server reached had no quorum.
-func (s *Session) ReadOnly() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.readOnly
-}
+func (s *Session) ReadOnly() bool { return s.terms.Load().readOnly }
 
 // Link returns the connection, or nil unless it is open, authenticated and has answered a probe.
 func (s *Session) Link() *Link {
