@@ -10,7 +10,6 @@ import (
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/backup"
-	"github.com/zkd/zkd/server/internal/store"
 	"github.com/zkd/zkd/server/internal/tree"
 )
 
@@ -54,26 +53,22 @@ func (f Folder) Dump(filter Filter, visit func(Record) error) error {
 	if err != nil {
 		return err
 	}
-	return filter.dump(o, visit)
-}
-
-func (f Filter) dump(o store.Options, visit func(Record) error) error {
-	if f.Path != "" {
-		if err := checkPath(f.Path); err != nil {
+	if filter.Path != "" {
+		if err := checkPath(filter.Path); err != nil {
 			return err
 		}
 	}
 	enough := errors.New("past the range")
 	codec := tree.NewCodec()
 	var txn tree.Txn
-	_, survey, err := scanLog(o, zab.Zxid(f.From), func(e zab.Entry) error {
-		if Zxid(e.Zxid) < f.From {
+	_, survey, err := scanLog(o, zab.Zxid(filter.From), func(e zab.Entry) error {
+		if Zxid(e.Zxid) < filter.From {
 			return nil
-		} else if f.To != 0 && Zxid(e.Zxid) > f.To {
+		} else if filter.To != 0 && Zxid(e.Zxid) > filter.To {
 			return enough
 		}
 		hasTxn, err := backup.Decode(codec, e, &txn)
-		if err != nil || f.Path != "" && (!hasTxn || !slices.ContainsFunc(txn.Paths(), f.covers)) {
+		if err != nil || filter.Path != "" && (!hasTxn || !slices.ContainsFunc(txn.Paths(), filter.covers)) {
 			return err
 		}
 		r := Record{Zxid: Zxid(e.Zxid)}
@@ -90,7 +85,7 @@ func (f Filter) dump(o store.Options, visit func(Record) error) error {
 	switch {
 	case errors.Is(err, enough):
 		return nil
-	case err == nil && survey.Damage != nil && (f.To == 0 || Zxid(survey.Last) < f.To):
+	case err == nil && survey.Damage != nil && (filter.To == 0 || Zxid(survey.Last) < filter.To):
 		return survey.Damage
 	}
 	return err

@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,10 +145,7 @@ func (s *Snapshot) Below(path string, descendants bool, visit func(Node) error) 
 		}
 		return below && visitErr == nil
 	})
-	if err != nil {
-		return err
-	}
-	return visitErr
+	return cmp.Or(err, visitErr)
 }
 
 // from yields the nodes whose paths are not below first.

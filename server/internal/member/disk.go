@@ -67,7 +67,7 @@ func (m *Member) perform(write quorum.Write) error {
 	}
 	m.Do(func(r *replica.Replica) {
 		if synced {
-			m.history.fsyncs.add(took)
+			m.history.Fsyncs.add(took)
 		}
 		m.writing = false
 		r.Written(result)
@@ -120,7 +120,7 @@ func (m *Member) checkpoint(c *replica.Checkpoint) {
 	took := time.Since(began)
 	m.log.Info("stored a snapshot", "zxid", c.Zxid.String(), "bytes", bytes, "took", took)
 	m.Do(func(r *replica.Replica) {
-		m.history.snapshots.add(took)
+		m.history.Snapshots.add(took)
 		r.Checkpointed(bytes)
 	})
 }

@@ -30,7 +30,7 @@ func (m *Member) dispatchQuorum(effect quorum.Effect) {
 	switch e := effect.(type) {
 	case quorum.Send:
 		if proposal, ok := e.Message.Body.(zab.Propose); ok {
-			m.history.proposals.add(proposal.Entries)
+			m.history.Proposals.add(proposal.Entries)
 		}
 		if link := m.links[e.To]; link != nil {
 			link.Send(e.Message)

@@ -71,6 +71,7 @@ func New(cfg Config) *Member {
 		writes:  make(chan quorum.Write, 1),
 		done:    make(chan struct{}),
 		links:   map[zab.ID]*peer.Link{},
+		history: history{syncBegan: map[zab.ID]time.Time{}},
 	}
 	m.changed.L = &m.mu
 	m.ctx, m.cancel = context.WithCancelCause(context.Background())

@@ -10,23 +10,14 @@ import (
 
 // history is what a member remembers of its reports and its disk.
 type history struct {
-	elections uint64
+	Figures
 	looking   time.Time            // when the last election began
 	syncBegan map[zab.ID]time.Time // by the member at the other end
-	syncs     [quorum.SyncSnap + 1]Histogram
-	fsyncs    Histogram
-	snapshots Histogram
-	proposals Sizes
 	// hint is what an operator may have to mend, for as long as the member has not served since.
 	hint string
 }
 
-func (h *history) beginSync(peer zab.ID) {
-	if h.syncBegan == nil {
-		h.syncBegan = map[zab.ID]time.Time{}
-	}
-	h.syncBegan[peer] = time.Now()
-}
+func (h *history) beginSync(peer zab.ID) { h.syncBegan[peer] = time.Now() }
 
 func (h *history) endSync(peer zab.ID) time.Duration {
 	defer delete(h.syncBegan, peer)
@@ -41,13 +32,13 @@ func (m *Member) report(r quorum.Report) {
 	h := &m.history
 	switch r.Event {
 	case quorum.ElectionStarted:
-		h.elections++
+		h.Elections++
 		h.looking = time.Now()
 		m.log.Info("looking for a leader", "epoch", r.Epoch)
 	case quorum.Elected:
 		m.log.Debug("elected; waiting for a quorum to sync")
 	case quorum.Established:
-		h.proposals = Sizes{-1, -1, -1}
+		h.Proposals = Sizes{-1, -1, -1}
 		m.log.Info("leading", "epoch", r.Epoch, "took", time.Since(h.looking))
 	case quorum.LeaderChosen:
 		h.beginSync(r.Peer)
@@ -58,7 +49,7 @@ func (m *Member) report(r quorum.Report) {
 		m.logSync("synced a follower", "follower", r, h.endSync(r.Peer))
 	case quorum.SyncFinished:
 		took := h.endSync(r.Peer)
-		h.syncs[r.Sync.Kind].add(took)
+		h.Syncs[r.Sync.Kind].add(took)
 		m.logSync("synced with the leader", "leader", r, took)
 	case quorum.RoleEnded:
 		clear(h.syncBegan)

@@ -20,7 +20,11 @@ type Status struct {
 
 	Tree    tree.Totals // zero while the tree is tentative
 	Watches int
+	Figures
+}
 
+// Figures sum up what a member has done.
+type Figures struct {
 	Elections         uint64
 	Proposals         Sizes                          // of the txns that it has sent to followers
 	Syncs             [quorum.SyncSnap + 1]Histogram // as a follower, by kind
@@ -66,9 +70,7 @@ func (m *Member) Observe(look func(*replica.Replica, Status)) {
 		s.Tree = m.replica.Tree().Totals()
 	}
 	s.Watches = m.replica.Watches().Count()
-	h := &m.history
-	s.Elections, s.Syncs, s.Fsyncs, s.Snapshots = h.elections, h.syncs, h.fsyncs, h.snapshots
-	s.Proposals = h.proposals
+	s.Figures = m.history.Figures
 	look(m.replica, s)
 }
 
