@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
@@ -21,17 +22,13 @@ type offlineTool struct {
 func (t *offlineTool) command(cmd *cobra.Command, run func(cmd *cobra.Command, args []string) error) *cobra.Command {
 	cmd.Flags().BoolVar(&t.json, "json", false, "print JSON, one object on each line")
 	if cmd.ValidArgsFunction == nil {
-		cmd.ValidArgsFunction = completeFolders
+		cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		t.progress = progress.Start(cmd.Context(), cmd.ErrOrStderr())
 		defer t.progress.Stop()
 		t.out = bufio.NewWriter(t.progress.Above(cmd.OutOrStdout()))
-		err := run(cmd, args)
-		if flushErr := t.out.Flush(); err == nil {
-			err = flushErr
-		}
-		return err
+		return cmp.Or(run(cmd, args), t.out.Flush())
 	}
 	return cmd
 }
@@ -42,10 +39,6 @@ func (t *offlineTool) logDirFlag(cmd *cobra.Command) {
 
 func (t *offlineTool) folders(dataDir string) datadir.Folder {
 	return datadir.Folder{Dir: dataDir, LogDir: t.logDir, Progress: t.progress.Count}
-}
-
-func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
 func folderFlag(cmd *cobra.Command, value *string, name, usage string) {

@@ -48,11 +48,11 @@ func (a *api) routes() map[string]http.Handler {
 		"POST /v1/tree":                        handle(a.seedTree),
 		"GET /v1/faults":                       handle(a.listFaults),
 		"POST /v1/faults":                      handle(a.addFault),
-		"GET /v1/faults/{id}":                  handle(a.getFault),
-		"DELETE /v1/faults/{id}":               handle(a.releaseFault),
+		"GET /v1/faults/{id}":                  handleItem(&a.faults, "fault", a.getFault),
+		"DELETE /v1/faults/{id}":               handleItem(&a.faults, "fault", a.releaseFault),
 		"POST /v1/recordings":                  handle(a.addRecording),
-		"GET /v1/recordings/{id}":              handle(a.getRecording),
-		"DELETE /v1/recordings/{id}":           handle(a.stopRecording),
+		"GET /v1/recordings/{id}":              handleItem(&a.recordings, "recording", a.getRecording),
+		"DELETE /v1/recordings/{id}":           handleItem(&a.recordings, "recording", a.stopRecording),
 		"GET /v1/events":                       handle(a.listEvents),
 	}
 }

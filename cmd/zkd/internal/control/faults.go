@@ -99,11 +99,7 @@ func (a *api) listFaults(*http.Request, nothing) ([]fault, error) {
 	return convert(a.faults.list(), faultOf), nil
 }
 
-func (a *api) getFault(r *http.Request, _ nothing) (fault, error) {
-	f, err := a.faults.find(r, "fault")
-	if err != nil {
-		return fault{}, err
-	}
+func (a *api) getFault(r *http.Request, f numbered[*zktest.Fault]) (_ fault, err error) {
 	switch wait := r.URL.Query().Get("wait"); wait {
 	case "", "0":
 	case "1":
@@ -114,12 +110,8 @@ func (a *api) getFault(r *http.Request, _ nothing) (fault, error) {
 	return faultOf(f), err
 }
 
-func (a *api) releaseFault(r *http.Request, _ nothing) (fault, error) {
-	f, err := a.faults.find(r, "fault")
-	if err != nil {
-		return fault{}, err
-	}
+func (a *api) releaseFault(_ *http.Request, f numbered[*zktest.Fault]) (fault, error) {
 	a.faults.remove(f.id)
-	err = a.cluster.Release(f.item)
+	err := a.cluster.Release(f.item)
 	return faultOf(f), err
 }

@@ -43,13 +43,12 @@ type journal struct {
 	traced int // the trace's own Seq, as far as it is copied
 }
 
-// control runs act, with a note ahead of all that it brings about.
-func (j *journal) control(what string, members []int, act func() error) error {
+// noteControl is called before a control runs, to stand ahead of all that it brings about.
+func (j *journal) noteControl(what string, members []int) {
 	j.mu.Lock()
+	defer j.mu.Unlock()
 	j.catchUp()
 	j.add(event{Time: time.Now(), What: what, Control: true, Members: members})
-	j.mu.Unlock()
-	return act()
 }
 
 func (j *journal) after(seq int) []event {

@@ -82,11 +82,8 @@ func (a *api) addMember(_ *http.Request, in newMember) (member, error) {
 	if in.Observer {
 		add = a.cluster.AddObserver
 	}
-	var id int
-	err := a.journal.control("add a member", nil, func() (err error) {
-		id, err = add()
-		return err
-	})
+	a.journal.noteControl("add a member", nil)
+	id, err := add()
 	if err != nil {
 		return member{}, err
 	}
@@ -133,7 +130,8 @@ func (a *api) actOnMembers(r *http.Request, _ nothing) (acted, error) {
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
-	return acted{ids}, a.journal.control(action, ids, func() error { return act(ids...) })
+	a.journal.noteControl(action, ids)
+	return acted{ids}, act(ids...)
 }
 
 type disk struct {

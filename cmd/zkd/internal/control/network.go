@@ -35,5 +35,6 @@ func (a *api) actOnNetwork(r *http.Request, in networkChange) (nothing, error) {
 	if err != nil {
 		return nothing{}, err
 	}
-	return nothing{}, a.journal.control(action, slices.Concat(in.Groups...), act)
+	a.journal.noteControl(action, slices.Concat(in.Groups...))
+	return nothing{}, act()
 }

@@ -37,11 +37,7 @@ func (a *api) addRecording(_ *http.Request, in match) (recording, error) {
 	return recordingOf(a.recordings.add(r)), nil
 }
 
-func (a *api) getRecording(r *http.Request, _ nothing) (recording, error) {
-	found, err := a.recordings.find(r, "recording")
-	if err != nil {
-		return recording{}, err
-	}
+func (a *api) getRecording(r *http.Request, found numbered[*zktest.Recording]) (recording, error) {
 	count, err := queryCount(r, "wait", 0)
 	if err == nil {
 		_, err = a.cluster.AwaitRequests(found.item, count)
@@ -49,11 +45,7 @@ func (a *api) getRecording(r *http.Request, _ nothing) (recording, error) {
 	return recordingOf(found), err
 }
 
-func (a *api) stopRecording(r *http.Request, _ nothing) (recording, error) {
-	found, err := a.recordings.find(r, "recording")
-	if err != nil {
-		return recording{}, err
-	}
+func (a *api) stopRecording(_ *http.Request, found numbered[*zktest.Recording]) (recording, error) {
 	a.recordings.remove(found.id)
 	found.item.Stop()
 	return recordingOf(found), nil

@@ -43,6 +43,17 @@ func (t *table[T]) find(r *http.Request, kind string) (numbered[T], error) {
 	return numbered[T]{id, item}, nil
 }
 
+// handleItem is handle for a function of the item that the request's path names.
+func handleItem[T, Out any](t *table[T], kind string, f func(*http.Request, numbered[T]) (Out, error)) http.Handler {
+	return handle(func(r *http.Request, _ nothing) (none Out, err error) {
+		item, err := t.find(r, kind)
+		if err != nil {
+			return none, err
+		}
+		return f(r, item)
+	})
+}
+
 func (t *table[T]) remove(id int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
