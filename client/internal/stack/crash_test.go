@@ -1,6 +1,6 @@
-// Package clientstack_test runs an application on the whole client stack while members of its
+// Package stack_test runs an application on the whole client stack while members of its
 // ensemble lose power in the middle of their syncs.
-package clientstack_test
+package stack_test
 
 import (
 	"context"

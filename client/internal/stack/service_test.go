@@ -1,4 +1,4 @@
-package clientstack_test
+package stack_test
 
 import (
 	"context"
