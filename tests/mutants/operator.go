@@ -16,19 +16,19 @@ func operatorFaults() []fault {
 			{"server/internal/store/loss.go", "case s.log.Last < s.binding.Reach:", "case false:"},
 			{"server/internal/store/loss.go", "s.log.Frayed && !s.blank()", "false"},
 		}},
-		{"elect with a frayed log as if it were whole", breaks{invariants: "I6", seeds: 6000}, []edit{
+		{"elect with a frayed log as if it were whole", breaks{invariants: "I6", seeds: 20000}, []edit{
 			{"quorum/quarantine.go", "if doubted >= 0 &&", "if false &&"},
 		}},
 		{"count a wiped voter as soon as it has synced", breaks{invariants: "I5,I6,I12"}, []edit{noBarrier, noRollCall}},
 		{"let a deposed leader say that a wiped voter is an observer", breaks{invariants: "I5,I6", seeds: 20000}, []edit{noBarrier}},
-		{"forget a promise to a candidate that still counts it", breaks{invariants: "I14", seeds: 6000}, []edit{noRollCall}},
+		{"forget a promise to a candidate that still counts it", breaks{invariants: "I14", seeds: 20000}, []edit{noRollCall}},
 		{"found again from a wiped sole voter", breaks{invariants: "I1,I14"}, []edit{
 			{"quorum/founding.go", "return !n.mayHaveGrown() &&", "return"},
 		}},
 		{"let epochs that were gathered apart win the vote", fails{"quorum", "TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote", "Error:"}, []edit{
 			{"quorum/founding.go", "Standing: zab.Intact, Provisional: true}", "Standing: zab.Intact}"},
 		}},
-		{"take any log for the epochs' own", breaks{invariants: "I14", seeds: 6000}, []edit{
+		{"take any log for the epochs' own", breaks{invariants: "I14", seeds: 20000}, []edit{
 			{"server/internal/store/binding.go", "return found == s.binding.Log ||", "return true ||"},
 		}},
 		{"store a quarantine at the start that finds files missing", breaks{invariants: "I16"}, []edit{

@@ -77,9 +77,19 @@ func (r *run) afterPromise(*member) {
 			r.net.lane(candidate, slow).cut(0)
 			r.net.heal()
 			r.stall(candidate)
+			r.net.partition(victim) // until the slow one is back, or the leader would see its quorum go
 			r.commit(victim, wipe)
-			victim.start()
-			r.after(r.between(4*tick, 20*tick), candidate.resume)
+			r.after(2*tick, func() {
+				if !r.calm {
+					r.net.heal()
+					r.net.partition(candidate)
+					victim.start()
+				}
+			})
+			r.after(r.between(6*tick, 20*tick), func() {
+				r.net.heal()
+				candidate.resume()
+			})
 		})
 	}
 }

@@ -1,6 +1,9 @@
 package sim
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
 	"github.com/zkd/zkd/server/internal/replica"
@@ -43,7 +46,9 @@ func (c *checker) losesStanding(was zab.Epochs, now *store.Recovered) bool {
 	if was.Standing != zab.Intact || now.Epochs.Standing == zab.Intact {
 		return false
 	}
-	cameLate := was.Provisional && len(now.Damage) == 0 && (c.chosen == 0 || was.Current < c.path(0, c.chosen)[0].Zxid.Epoch())
+	// A power cut may tear the second copy of the very epochs that say so.
+	lostData := slices.ContainsFunc(now.Damage, func(err error) bool { return !strings.Contains(err.Error(), "epochs.b is damaged") })
+	cameLate := was.Provisional && !lostData && (c.chosen == 0 || was.Current < c.path(0, c.chosen)[0].Zxid.Epoch())
 	return !cameLate
 }
 
