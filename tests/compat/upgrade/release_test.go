@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -33,9 +32,8 @@ func releasedBinary(t *testing.T) string {
 	}
 
 	git := func(args ...string) *exec.Cmd { return exec.Command("git", append([]string{"-C", root}, args...)...) }
-	shallow := strings.TrimSpace(procs.Run(t, git("rev-parse", "--is-shallow-repository"))) == "true"
-	if shallow && git("cat-file", "-e", firstRelease).Run() != nil {
-		t.Skipf("this shallow clone lacks the first release, commit %s: fetch it with `git fetch --unshallow`", firstRelease)
+	if git("cat-file", "-e", firstRelease).Run() != nil { // a shallow clone, or a source archive
+		t.Skipf("this checkout lacks the first release, commit %s: use a full clone, or `git fetch --unshallow`", firstRelease)
 	}
 	source := t.TempDir()
 	archive := filepath.Join(source, "source.tar")
