@@ -72,7 +72,7 @@ func (c *checker) checkNoPromiseIsForgotten(m *member) {
 	}
 	candidate := c.w.member(m.promise.PromisedTo)
 	stillLeads := candidate.up() && candidate.status.Quorum.Role == zab.Leading && candidate.view.Epochs.Accepted == m.promise.Accepted
-	voters := m.status.Quorum.Membership.Voters()
+	voters := c.votersAfter(c.chosen, m) // once either's removal is chosen, the candidate cannot win
 	if stillLeads && slices.Contains(voters, m.id) && slices.Contains(voters, candidate.id) {
 		violate("I14", "%v counts again in epoch %d, while %v holds its promise of epoch %d", m, m.view.Epochs.Accepted, candidate, m.promise.Accepted)
 	}
