@@ -56,8 +56,14 @@ func (c *cluster) add(id ID, cfg Config) *member {
 	return m
 }
 
-// start boots members together, each linked to all that are up.
+// start boots members together, and lets them come to rest.
 func (c *cluster) start(members ...*member) {
+	c.boot(members...)
+	c.settle()
+}
+
+// boot links each member to all that are up, and takes no step.
+func (c *cluster) boot(members ...*member) {
 	for _, m := range members {
 		m.boot()
 		for _, other := range c.members {
@@ -66,7 +72,6 @@ func (c *cluster) start(members ...*member) {
 			}
 		}
 	}
-	c.settle()
 }
 
 func (c *cluster) crash(members ...*member) {

@@ -53,9 +53,7 @@ func TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote(t *testing.T) {
 	c.crash(holder)
 	c.wipe(wiped)
 	for epoch := range uint32(2) {
-		wiped.boot()
-		unborn.boot()
-		c.link(wiped, unborn)
+		c.boot(wiped, unborn)
 		c.runUntil(func() bool { return wiped.stored.Epochs.Current > epoch })
 		c.crash(wiped, unborn)
 	}
@@ -70,13 +68,8 @@ func TestEpochsGatheredApartFromTheEnsembleDoNotWinItsVote(t *testing.T) {
 
 func TestAFounderThatMissedTheFirstEntryStillVotes(t *testing.T) {
 	c := newCluster(t, Config{Members: voters(1, 2, 3)})
-	m1, m2, m3 := c.member(1), c.member(2), c.member(3)
-	for _, m := range c.members {
-		m.boot()
-	}
-	c.link(m1, m2)
-	c.link(m1, m3)
-	c.link(m2, m3)
+	m1, m3 := c.member(1), c.member(3)
+	c.boot(c.members...)
 	c.runUntil(m1.reached(NewLeaderAcked))
 	c.crash(m1)
 	require.Empty(t, m1.stored.Entries)
@@ -130,11 +123,8 @@ func TestARestoredMemberCountsForNothingWithAFounderThatHasOnlyLoggedTheID(t *te
 	lagging, slipped, holder := c.member(1), c.member(2), c.member(3)
 	for _, m := range c.members {
 		m.restore(7, "old")
-		m.boot()
 	}
-	c.link(lagging, slipped)
-	c.link(lagging, holder)
-	c.link(slipped, holder)
+	c.boot(c.members...)
 	c.runUntil(func() bool { return len(lagging.stored.Entries) > 0 })
 	c.crash(lagging)
 	c.write("a")
