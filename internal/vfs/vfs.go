@@ -8,6 +8,7 @@ package vfs
 import (
 	"errors"
 	"io"
+	"os"
 )
 
 // ErrLocked is returned by Lock when somebody else holds the lock.
@@ -105,4 +106,14 @@ func withoutSync(f File, err error) (File, error) {
 		return nil, err
 	}
 	return noSyncFile{f}, nil
+}
+
+// SameFolder reports whether a and b are one folder, by whatever names.
+func SameFolder(fs FS, a, b string) bool {
+	if a == b || !fs.Real() {
+		return a == b
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

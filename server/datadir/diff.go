@@ -107,7 +107,7 @@ func readHistory(o store.Options) (*history, error) {
 	if _, err := vfs.OrOS(o.FS).List(o.DataDir); err != nil {
 		return nil, err
 	}
-	r, err := backup.Steady(o, store.Inspect)
+	r, err := backup.Steady(o)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 	"errors"
 
 	"github.com/zkd/zkd/internal/vfs"
-	"github.com/zkd/zkd/server/internal/backup"
 	"github.com/zkd/zkd/server/internal/store"
 )
 
@@ -34,7 +33,7 @@ func (f Folder) readable() (store.Options, error) {
 	if f.Dir == "" {
 		return store.Options{}, errNoName
 	}
-	return f.options(), backup.RefuseUnfinished(f.options())
+	return f.options(), store.RefuseUnfinished(f.options())
 }
 
 func (f Folder) disk() vfs.FS {

@@ -39,7 +39,7 @@ func (f Folder) Verify() (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	r, err := backup.Steady(o, store.Inspect)
+	r, err := backup.Steady(o)
 	if err != nil {
 		return Verdict{}, err
 	}

@@ -26,7 +26,7 @@ type State struct {
 // The end of the log, and not its commit marker: the marker lags, so writes
 // that clients have seen may lie beyond it.
 func Read(from store.Options) (State, error) {
-	r, err := Steady(from, store.Inspect)
+	r, err := Steady(from)
 	if err != nil {
 		return State{}, err
 	}
@@ -58,11 +58,11 @@ func (s State) ForgetMembers() error {
 
 // Steady inspects folders that a running member may be changing. A file that it
 // purges or is writing can look damaged, but does not look the same twice.
-func Steady(o store.Options, inspect func(store.Options) (store.Recovered, error)) (r store.Recovered, err error) {
+func Steady(o store.Options) (r store.Recovered, err error) {
 	const attempts = 8
 	previous := ""
 	for range attempts {
-		r, err = inspect(o)
+		r, err = store.Inspect(o)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && len(r.Damage) == 0 {
 			break
 		}

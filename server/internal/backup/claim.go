@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -105,14 +104,7 @@ func (c *claim) take() (err error) {
 }
 
 // isFirst reports whether dir is the first folder, by whatever name.
-func (t Target) isFirst(dir string) bool {
-	if dir == t.Dirs[0] || !t.Disk.Real() {
-		return dir == t.Dirs[0]
-	}
-	first, errFirst := os.Stat(t.Dirs[0])
-	other, errOther := os.Stat(dir)
-	return errFirst == nil && errOther == nil && os.SameFile(first, other)
-}
+func (t Target) isFirst(dir string) bool { return vfs.SameFolder(t.Disk, t.Dirs[0], dir) }
 
 func (c *claim) lock(dir string) error {
 	if err := c.makeFolder(dir); err != nil {

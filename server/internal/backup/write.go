@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/zkd/zkd/internal/vfs"
@@ -28,7 +27,7 @@ func Member(to store.Options) Target {
 		Dirs:     []string{filepath.Clean(to.DataDir), logDir},
 		Mark:     store.UnfinishedFile,
 		MarkText: fmt.Sprintf("A zkd restore, import or backup has not finished writing this folder.\nIts log is in %q.\n", absoluteLogDir),
-		Writes:   func(name string) bool { return isData(name) && !strings.Contains(name, ".damaged") },
+		Writes:   func(name string) bool { return store.IsData(name) && !strings.Contains(name, ".damaged") },
 	}
 	t.Vet = t.vetMember
 	to.FS, to.Filling = alreadyLocked{t.Disk}, true
@@ -86,7 +85,7 @@ func (t Target) vetMember() (marked bool, err error) {
 		}
 		for _, name := range names {
 			leftover := t.Writes(name) && (marked && t.isFirst(dir) || sameLogDir && strings.HasPrefix(name, "log."))
-			if isData(name) && !leftover || name == "version-2" {
+			if store.IsData(name) && !leftover || name == "version-2" {
 				return false, Occupied(dir, name)
 			}
 		}
@@ -95,10 +94,6 @@ func (t Target) vetMember() (marked bool, err error) {
 		}
 	}
 	return marked, nil
-}
-
-func isData(name string) bool {
-	return strings.HasPrefix(name, "log.") || strings.HasPrefix(name, "snapshot.") || strings.HasPrefix(name, "epochs.")
 }
 
 // refuseEntries keeps a stale mark from costing a server its log, as when the log
@@ -115,15 +110,4 @@ func refuseEntries(disk vfs.FS, dir string) error {
 		}
 	}
 	return nil
-}
-
-// RefuseUnfinished gives the store's error for a data folder that [Copy] has not
-// finished. It is for readers that go straight to the log or to a snapshot.
-func RefuseUnfinished(o store.Options) error {
-	names, _ := vfs.OrOS(o.FS).List(o.DataDir) // the reader reports a folder that it cannot list
-	if !slices.Contains(names, store.UnfinishedFile) {
-		return nil
-	}
-	_, err := store.InspectLog(o)
-	return err
 }

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/zkd/zkd/internal/vfs"
 )
 
 const (
@@ -37,14 +38,7 @@ func list(o Options, dir string) ([]string, error) {
 }
 
 // separateLog reports whether the log has a folder of its own, and not just another name for one.
-func (o Options) separateLog() bool {
-	if o.LogDir == o.DataDir || !o.FS.Real() {
-		return o.LogDir != o.DataDir
-	}
-	data, errData := os.Stat(o.DataDir)
-	log, errLog := os.Stat(o.LogDir)
-	return errData != nil || errLog != nil || !os.SameFile(data, log)
-}
+func (o Options) separateLog() bool { return !vfs.SameFolder(o.FS, o.DataDir, o.LogDir) }
 
 func named(prefixes ...string) func(string) bool {
 	return func(name string) bool {
@@ -52,10 +46,12 @@ func named(prefixes ...string) func(string) bool {
 	}
 }
 
+// IsData reports whether a file of this name may hold a member's data.
+func IsData(name string) bool { return named("log.", "snapshot.", "epochs.")(name) }
+
 // files returns the names that may be of a member's data.
 func (f folders) files() []string {
-	isData := named("log.", "snapshot.", "epochs.")
-	return slices.DeleteFunc(slices.Concat(f.data, f.log), func(name string) bool { return !isData(name) })
+	return slices.DeleteFunc(slices.Concat(f.data, f.log), func(name string) bool { return !IsData(name) })
 }
 
 // check refuses folders that would pass for blank, and are not.
@@ -69,6 +65,14 @@ func (f folders) check(o Options) error {
 			o.LogDir, o.DataDir)
 	}
 	return nil
+}
+
+// RefuseUnfinished gives the error that Open would for a data folder that a tool has not
+// finished filling. It is for readers that go straight to the log or to a snapshot.
+func RefuseUnfinished(o Options) error {
+	o = o.withDefaults()
+	names, _ := o.FS.List(o.DataDir) // the reader reports a folder that it cannot list
+	return folders{data: names}.check(o)
 }
 
 // refuseApache keeps a server from starting empty beside the data it was meant to serve.
