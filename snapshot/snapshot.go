@@ -17,7 +17,6 @@ package snapshot
 import (
 	"encoding/binary"
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"strings"
 
@@ -63,8 +62,8 @@ func Stat(disk FS, dir string, z Zxid) (Info, error) {
 // Sweep removes what writers that crashed left in dir. None may be at work.
 func Sweep(disk FS, dir string) error {
 	disk = vfs.OrOS(disk)
-	names, err := disk.List(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := vfs.ListIfExists(disk, dir)
+	if err != nil {
 		return err
 	}
 	for _, name := range names {

@@ -84,8 +84,8 @@ func Path(dir, prefix string, z zab.Zxid) string {
 
 // List returns the zxids that [Path] made names of, rising. A missing folder has none.
 func List(disk vfs.FS, dir, prefix string) ([]zab.Zxid, error) {
-	names, err := disk.List(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := vfs.ListIfExists(disk, dir)
+	if err != nil {
 		return nil, err
 	}
 	var zxids []zab.Zxid

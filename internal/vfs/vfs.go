@@ -117,3 +117,12 @@ func SameFolder(fs FS, a, b string) bool {
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
+
+// ListIfExists is [FS.List], but a missing folder has no names.
+func ListIfExists(fs FS, dir string) ([]string, error) {
+	names, err := fs.List(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
+}

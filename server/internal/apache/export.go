@@ -45,8 +45,8 @@ func vet(disk vfs.FS, dir string) (marked bool, err error) {
 	if marked, err = isMarked(disk, dir); err != nil {
 		return false, err
 	}
-	names, err := disk.List(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	names, err := vfs.ListIfExists(disk, dir)
+	if err != nil {
 		return false, err
 	}
 	for _, name := range names {

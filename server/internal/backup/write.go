@@ -79,8 +79,8 @@ func (t Target) vetMember() (marked bool, err error) {
 	}
 	marked, sameLogDir := err == nil, string(text) == t.MarkText
 	for _, dir := range t.Dirs {
-		names, err := t.Disk.List(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		names, err := vfs.ListIfExists(t.Disk, dir)
+		if err != nil {
 			return false, err
 		}
 		for _, name := range names {

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,19 +20,11 @@ const (
 type folders struct{ data, log []string }
 
 func listFolders(o Options) (f folders, err error) {
-	f.data, err = list(o, o.DataDir)
+	f.data, err = vfs.ListIfExists(o.FS, o.DataDir)
 	if err == nil && o.separateLog() {
-		f.log, err = list(o, o.LogDir)
+		f.log, err = vfs.ListIfExists(o.FS, o.LogDir)
 	}
 	return f, err
-}
-
-func list(o Options, dir string) ([]string, error) {
-	names, err := o.FS.List(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return names, err
 }
 
 // separateLog reports whether the log has a folder of its own, and not just another name for one.
@@ -78,7 +68,7 @@ func RefuseUnfinished(o Options) error {
 // refuseApache keeps a server from starting empty beside the data it was meant to serve.
 func refuseApache(o Options) error {
 	for _, dir := range o.dirs() {
-		names, err := list(o, filepath.Join(dir, "version-2"))
+		names, err := vfs.ListIfExists(o.FS, filepath.Join(dir, "version-2"))
 		if err != nil {
 			return fmt.Errorf("looking for Apache ZooKeeper's data, which would need `zkd import`: %w", err)
 		}
