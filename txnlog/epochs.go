@@ -186,11 +186,7 @@ func (f *EpochFiles) overwrite(c *epochCopy, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteAt(data, 0)
-	if err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
+	return vfs.WriteAndClose(file, data, 0)
 }
 
 // replace goes by way of a rename, so that a crash at first start leaves no
@@ -201,8 +197,5 @@ func (f *EpochFiles) replace(c *epochCopy, data []byte) error {
 			return err
 		}
 	}
-	if err := vfs.WriteFile(f.fs, c.path+".tmp", data); err != nil {
-		return err
-	}
-	return f.fs.Rename(c.path+".tmp", c.path)
+	return vfs.ReplaceFile(f.fs, c.path+".tmp", c.path, data)
 }

@@ -123,9 +123,5 @@ func (l *Log) endAt(seg segment) (err error) {
 func sealAndClose(f vfs.File, seg segment) error {
 	e := encoder{base: seg.end, salt: seg.salt}
 	e.stop(frameSeal)
-	_, err := f.WriteAt(e.buf, seg.end)
-	if err == nil {
-		err = f.Sync()
-	}
-	return errors.Join(err, f.Close())
+	return vfs.WriteAndClose(f, e.buf, seg.end)
 }

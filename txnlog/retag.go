@@ -48,8 +48,5 @@ func (l *Log) rewrite(old segment) (segment, error) {
 		e.stop(frameEnd)
 	}
 	path := l.opts.path(seg.follows)
-	if err := vfs.WriteFile(l.opts.FS, path+".tmp", e.buf); err != nil {
-		return seg, err
-	}
-	return seg, l.opts.FS.Rename(path+".tmp", path)
+	return seg, vfs.ReplaceFile(l.opts.FS, path+".tmp", path, e.buf)
 }

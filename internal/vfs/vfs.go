@@ -82,7 +82,22 @@ func WriteFile(fs FS, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = f.WriteAt(data, 0); err == nil {
+	return WriteAndClose(f, data, 0)
+}
+
+// ReplaceFile writes data under the name draft, and then renames that to path, so that a
+// crash leaves the old contents or the new. The caller syncs the folder.
+func ReplaceFile(fs FS, draft, path string, data []byte) error {
+	if err := WriteFile(fs, draft, data); err != nil {
+		return err
+	}
+	return fs.Rename(draft, path)
+}
+
+// WriteAndClose writes data at offset and syncs it. It closes f even if that fails.
+func WriteAndClose(f File, data []byte, offset int64) error {
+	_, err := f.WriteAt(data, offset)
+	if err == nil {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())

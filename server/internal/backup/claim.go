@@ -141,11 +141,8 @@ func (c *claim) makeFolder(dir string) error {
 }
 
 func (c *claim) mark() error {
-	draft := filepath.Join(c.Dirs[0], MarkDraft)
-	if err := vfs.WriteFile(c.Disk, draft, []byte(c.MarkText)); err != nil {
-		return err
-	}
-	if err := c.Disk.Rename(draft, filepath.Join(c.Dirs[0], c.Mark)); err != nil {
+	draft, mark := filepath.Join(c.Dirs[0], MarkDraft), filepath.Join(c.Dirs[0], c.Mark)
+	if err := vfs.ReplaceFile(c.Disk, draft, mark, []byte(c.MarkText)); err != nil {
 		return err
 	}
 	return c.Disk.SyncDir(c.Dirs[0])
