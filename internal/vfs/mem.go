@@ -58,7 +58,7 @@ type Mem struct {
 
 // NewMem returns an empty disk.
 func NewMem() *Mem {
-	m := &Mem{dirs: map[string]*directory{}, life: 1}
+	m := &Mem{dirs: map[string]*directory{}, locks: map[string]bool{}, life: 1}
 	m.memFS = memFS{disk: m}
 	return m
 }
@@ -108,7 +108,7 @@ func (m *Mem) Crash() {
 
 func (m *Mem) crash() {
 	m.life++
-	m.locks = nil
+	m.locks = map[string]bool{}
 }
 
 // PowerCut is a crash that also empties the page cache. Each unsynced sector and

@@ -110,7 +110,7 @@ func (p memFS) Remove(path string) error {
 func (p memFS) MkdirAll(dir string) error {
 	return p.do(OpMkdir, dir, func() error {
 		for d := filepath.Clean(dir); p.disk.dirs[d] == nil; d = filepath.Dir(d) {
-			p.disk.dirs[d] = &directory{}
+			p.disk.dirs[d] = &directory{names: map[string]*inode{}, durable: map[string]*inode{}}
 		}
 		return nil
 	})
@@ -153,9 +153,6 @@ func (p memFS) Lock(path string) (held io.Closer, err error) {
 		m := p.disk
 		if m.locks[path] {
 			return ErrLocked
-		}
-		if m.locks == nil {
-			m.locks = map[string]bool{}
 		}
 		m.locks[path] = true
 		held = &memLock{disk: m, locks: m.locks, path: path}

@@ -10,9 +10,7 @@ const sectorSize = 512
 
 // A sector is changed in place only while it is dirty. Once clean it is shared
 // between the cache, the platter and any clones. A nil sector is all zeros.
-type sector struct {
-	bytes [sectorSize]byte
-}
+type sector [sectorSize]byte
 
 func (s *sector) clone() *sector {
 	if s == nil {
@@ -34,7 +32,7 @@ func (c *contents) read(p []byte, offset int64) int {
 		at := offset + int64(done)
 		part := p[done:min(len(p), done+int(sectorSize-at%sectorSize))]
 		if s := c.sectors[at/sectorSize]; s != nil {
-			copy(part, s.bytes[at%sectorSize:])
+			copy(part, s[at%sectorSize:])
 		} else {
 			clear(part)
 		}
@@ -51,7 +49,7 @@ func (c *contents) resize(size int64) {
 	c.sectors = c.sectors[:count]
 	if size < c.size && size%sectorSize != 0 {
 		c.sectors[count-1] = c.sectors[count-1].clone()
-		clear(c.sectors[count-1].bytes[size%sectorSize:])
+		clear(c.sectors[count-1][size%sectorSize:])
 	}
 	c.size = size
 }
@@ -59,7 +57,7 @@ func (c *contents) resize(size int64) {
 func (c *contents) flip(offset int64) {
 	if offset < c.size {
 		s := c.sectors[offset/sectorSize].clone()
-		s.bytes[offset%sectorSize] ^= 0xff
+		s[offset%sectorSize] ^= 0xff
 		c.sectors[offset/sectorSize] = s
 	}
 }
@@ -87,7 +85,7 @@ func (n *inode) write(p []byte, offset int64) {
 			n.cached.sectors[i] = n.cached.sectors[i].clone()
 			n.dirty[i] = true
 		}
-		done := copy(n.cached.sectors[i].bytes[offset%sectorSize:], p)
+		done := copy(n.cached.sectors[i][offset%sectorSize:], p)
 		p, offset = p[done:], offset+int64(done)
 	}
 }
@@ -152,7 +150,7 @@ func (n *inode) writeBackSome(rng *rand.Rand) {
 			n.durable.sectors[i] = n.cached.sectors[i]
 		case rng.IntN(2) == 0:
 			torn := n.durable.sectors[i].clone()
-			copy(torn.bytes[:rng.IntN(1<<rng.IntN(10))], n.cached.sectors[i].bytes[:])
+			copy(torn[:rng.IntN(1<<rng.IntN(10))], n.cached.sectors[i][:])
 			n.durable.sectors[i] = torn
 		}
 	}
@@ -165,15 +163,11 @@ type nameChange struct {
 	node      *inode
 }
 
-func (c nameChange) apply(names map[string]*inode) map[string]*inode {
+func (c nameChange) apply(names map[string]*inode) {
 	delete(names, c.drop)
 	if c.node != nil {
-		if names == nil {
-			names = map[string]*inode{}
-		}
 		names[c.add] = c.node
 	}
-	return names
 }
 
 type directory struct {
@@ -182,13 +176,13 @@ type directory struct {
 }
 
 func (d *directory) change(c nameChange) {
-	d.names = c.apply(d.names)
+	c.apply(d.names)
 	d.unsynced = append(d.unsynced, c)
 }
 
 func (d *directory) sync() {
 	for _, c := range d.unsynced {
-		d.durable = c.apply(d.durable)
+		c.apply(d.durable)
 	}
 	d.unsynced = nil
 }
