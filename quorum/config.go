@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -47,7 +46,7 @@ type Config struct {
 }
 
 func (c Config) withDefaults() Config {
-	c.Members = sortedByID(c.Members)
+	c.Members = zab.SortedByID(c.Members)
 	c.HeartbeatTicks = cmp.Or(c.HeartbeatTicks, 2)
 	c.SilenceTicks = cmp.Or(c.SilenceTicks, 20)
 	c.SyncTicks = cmp.Or(c.SyncTicks, 100)
@@ -98,10 +97,6 @@ func checkDistinct(sorted []Member) error {
 		}
 	}
 	return nil
-}
-
-func sortedByID(members []Member) []Member {
-	return slices.SortedFunc(slices.Values(members), func(a, b Member) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // Stored is what a member found on its disk, all of it durable. The

@@ -154,7 +154,7 @@ func (n *Node) ProposeMembership(members []Member, payload []byte) {
 	m := Membership{
 		Version:  zxid,
 		Ensemble: cmp.Or(n.ensemble(), n.newEnsembleID()),
-		Members:  sortedByID(members),
+		Members:  zab.SortedByID(members),
 		Dynamic:  n.cfg.Dynamic,
 		Payload:  payload,
 	}
@@ -178,7 +178,7 @@ func (n *Node) TryProposeMembership(members []Member, payload []byte) (Zxid, err
 	if len(n.memberships) > 1 {
 		return 0, fmt.Errorf("the membership logged at %v is not committed yet", n.newestMembership().Version)
 	}
-	if err := checkElectable(sortedByID(members)); err != nil {
+	if err := checkElectable(zab.SortedByID(members)); err != nil {
 		return 0, err
 	}
 	n.ProposeMembership(members, payload)

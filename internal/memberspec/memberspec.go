@@ -3,7 +3,6 @@
 package memberspec
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -112,7 +111,7 @@ func ParseList(text string) ([]zab.Member, error) {
 		}
 		members[member.ID] = member
 	}
-	return slices.SortedFunc(maps.Values(members), byID), nil
+	return zab.SortedByID(slices.Collect(maps.Values(members))), nil
 }
 
 func parseItem(item string) (zab.Member, error) {
@@ -130,7 +129,7 @@ func parseItem(item string) (zab.Member, error) {
 // Format returns the text of /zookeeper/config.
 func Format(members []zab.Member, version zab.Zxid) []byte {
 	var text []byte
-	for _, m := range slices.SortedFunc(slices.Values(members), byID) {
+	for _, m := range zab.SortedByID(members) {
 		role := participant
 		if m.Observer {
 			role = observer
@@ -143,5 +142,3 @@ func Format(members []zab.Member, version zab.Zxid) []byte {
 	}
 	return fmt.Appendf(text, "version=%x", uint64(version))
 }
-
-func byID(a, b zab.Member) int { return cmp.Compare(a.ID, b.ID) }

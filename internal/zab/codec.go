@@ -160,12 +160,3 @@ func newHandle() *codec.MsgpackHandle {
 	h.MaxInitLen = maxReserved
 	return h
 }
-
-func marshal(dst []byte, m *Membership) []byte {
-	codec.NewEncoderBytes(&dst, newHandle()).MustEncode(m)
-	return dst
-}
-
-func unmarshal(data []byte, m *Membership) error {
-	return codec.NewDecoderBytes(data, newHandle()).Decode(m)
-}

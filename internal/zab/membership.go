@@ -1,8 +1,11 @@
 package zab
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/hashicorp/go-msgpack/v2/codec"
 )
 
 // Member is one server.N line. Hosts are kept as they were written.
@@ -13,6 +16,11 @@ type Member struct {
 	ElectionPort int    // only echoed: all peer traffic uses PeerPort
 	ClientAddr   string // host:port, or empty
 	Observer     bool
+}
+
+// SortedByID returns a copy of members in order of ID.
+func SortedByID(members []Member) []Member {
+	return slices.SortedFunc(slices.Values(members), func(a, b Member) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // Membership says who belongs to an ensemble from one entry onward.
@@ -46,7 +54,10 @@ func (m Membership) Voters() []ID {
 }
 
 // Encode returns m as it lies in an entry or a snapshot's header.
-func (m Membership) Encode() []byte { return marshal(nil, &m) }
+func (m Membership) Encode() (data []byte) {
+	codec.NewEncoderBytes(&data, newHandle()).MustEncode(&m)
+	return data
+}
 
 // DecodeMembership reverses Encode. No bytes at all are the zero Membership.
 func DecodeMembership(data []byte) (Membership, error) {
@@ -54,7 +65,7 @@ func DecodeMembership(data []byte) (Membership, error) {
 	if len(data) == 0 {
 		return m, nil
 	}
-	if err := unmarshal(data, &m); err != nil {
+	if err := codec.NewDecoderBytes(data, newHandle()).Decode(&m); err != nil {
 		return Membership{}, fmt.Errorf("decoding a membership: %w", err)
 	}
 	return m, nil

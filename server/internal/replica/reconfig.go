@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,7 +39,6 @@ func (r *Replica) Reconfigure(members []zab.Member) wire.Code {
 
 // proposeMembership logs members together with the txn that shows them in /zookeeper/config.
 func (r *Replica) proposeMembership(at slot, members []zab.Member, w writeNote, origin tree.Origin) {
-	members = slices.SortedFunc(slices.Values(members), func(a, b zab.Member) int { return cmp.Compare(a.ID, b.ID) })
 	text := []byte{}
 	if !r.cfg.Standalone {
 		text = memberspec.Format(members, at.zxid)
