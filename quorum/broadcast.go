@@ -22,11 +22,7 @@ func (n *Node) NextZxid() (Zxid, bool) {
 
 // Propose adds data, which must not change afterwards, to the history at
 // NextZxid. It does nothing if there is none: [Node.TryPropose] says so.
-func (n *Node) Propose(data []byte) {
-	if zxid, ok := n.NextZxid(); ok {
-		n.leader.propose(zxid, zab.KindData, data)
-	}
-}
+func (n *Node) Propose(data []byte) { _, _ = n.TryPropose(data) }
 
 // TryPropose is Propose, and returns the entry's zxid or [ErrNotLeading]. The entry
 // is committed only when an [Apply] that is not tentative brings that zxid, or a [Confirm]
@@ -36,7 +32,7 @@ func (n *Node) TryPropose(data []byte) (Zxid, error) {
 	if !ok {
 		return 0, ErrNotLeading
 	}
-	n.Propose(data)
+	n.leader.propose(zxid, zab.KindData, data)
 	return zxid, nil
 }
 

@@ -48,12 +48,7 @@ func (n *Node) everyVoter(has func(ID) bool) bool {
 }
 
 func (n *Node) anyVoter(has func(ID) bool) bool {
-	for _, voters := range n.voters {
-		if slices.ContainsFunc(voters, has) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(n.voters, func(voters []ID) bool { return slices.ContainsFunc(voters, has) })
 }
 
 func (n *Node) isVoter(id ID) bool { return n.anyVoter(func(voter ID) bool { return voter == id }) }
