@@ -92,10 +92,8 @@ func (f Folder) Dump(filter Filter, visit func(Record) error) error {
 }
 
 func (f Filter) covers(path string) bool {
-	return path == f.Path || strings.HasPrefix(path, childPrefix(f.Path))
+	return path == f.Path || strings.HasPrefix(path, tree.ChildPrefix(f.Path))
 }
-
-func childPrefix(path string) string { return strings.TrimSuffix(path, "/") + "/" }
 
 func (r *Record) setTxn(txn *tree.Txn) {
 	r.Time, r.Op, r.Session, r.Xid = time.UnixMilli(txn.Time).UTC(), txn.Op.String(), hexID(txn.Session), txn.Xid

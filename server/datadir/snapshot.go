@@ -137,7 +137,7 @@ func (s *Snapshot) Below(path string, descendants bool, visit func(Node) error) 
 	if _, err := s.Get(path); err != nil {
 		return err
 	}
-	prefix := childPrefix(path)
+	prefix := tree.ChildPrefix(path)
 	err := s.from(prefix+"\x00", func(v tree.NodeView) bool {
 		name, below := strings.CutPrefix(v.Path, prefix)
 		if below && (descendants || !strings.Contains(name, "/")) {

@@ -20,7 +20,6 @@ func (r *Replica) apply(e quorum.Apply) {
 	if e.Tentative {
 		r.tree.Begin()
 		r.tree.Expect(len(e.Entries))
-		r.tentative = true
 	}
 	for entries := range slices.Chunk(e.Entries, lookAhead) {
 		r.applySome(entries)

@@ -35,7 +35,7 @@ func (r *Replica) Checkpointed(bytes int64) {
 func (r *Replica) dueCheckpoint() *Checkpoint {
 	c := &r.checkpoints
 	due := c.requested || c.logBytes >= max(r.cfg.CheckpointBytes, c.newestBytes/2)
-	if !due || r.tentative || c.running != nil {
+	if !due || r.tree.Tentative() || c.running != nil {
 		return nil
 	}
 	status := r.node.Status()

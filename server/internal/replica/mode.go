@@ -36,7 +36,7 @@ func (r *Replica) expectsLeader() bool {
 func (r *Replica) waitForQuorum() {
 	r.idleTicks++
 	r.heard = nil
-	if r.cfg.ReadOnly && r.idleTicks >= r.cfg.GraceTicks && !r.tentative {
+	if r.cfg.ReadOnly && r.idleTicks >= r.cfg.GraceTicks && !r.tree.Tentative() {
 		status := r.node.Status()
 		if status.Role == zab.Looking && status.Epochs.Standing == zab.Intact && status.Committed == r.applied {
 			r.mode = readOnly

@@ -29,10 +29,9 @@ type Replica struct {
 	node    *quorum.Node
 	failure error
 
-	tree      *tree.Tree
+	tree      *tree.Tree // tentative while it holds a diff that may yet be rolled back: nobody may see it then
 	installed *tree.Tree // from a SNAP, until the node says to switch to it
 	applied   zab.Zxid
-	tentative bool // the tree holds a diff that may yet be rolled back, so nobody may see it
 	watches   *watch.Table
 	expected  digestAt // the leader's digest at a zxid not yet applied here
 
@@ -159,10 +158,9 @@ func (r *Replica) absorb(effect quorum.Effect) bool {
 		r.apply(e)
 	case quorum.Confirm:
 		r.tree.Confirm()
-		r.tentative = false
 	case quorum.Rollback:
 		r.tree.Rollback()
-		r.applied, r.tentative = e.Committed, false
+		r.applied = e.Committed
 	case quorum.Restore:
 		r.tree, r.installed, r.applied = r.installed, nil, e.Zxid
 		r.checkpoints.newest, r.checkpoints.logBytes = e.Zxid, 0

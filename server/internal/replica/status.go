@@ -26,7 +26,7 @@ func (r *Replica) Status() Status {
 		Serving:    r.mode == serving,
 		ReadOnly:   r.mode == readOnly,
 		Applied:    r.applied,
-		Tentative:  r.tentative,
+		Tentative:  r.tree.Tentative(),
 		Checkpoint: r.checkpoints.newest,
 	}
 }

@@ -104,6 +104,9 @@ func (t *Tree) removeSession(s Session) {
 // Begin makes the tree tentative: what is applied from now on can be undone.
 func (t *Tree) Begin() { t.tentative, t.journaling = true, true }
 
+// Tentative reports whether the tree is between Begin and its Confirm or Rollback.
+func (t *Tree) Tentative() bool { return t.tentative }
+
 // Expect makes room to undo about so many changes.
 func (t *Tree) Expect(changes int) { t.journal = slices.Grow(t.journal, changes) }
 

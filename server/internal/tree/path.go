@@ -29,13 +29,8 @@ func parentOf(path string) string {
 	return rootPath
 }
 
-// childPrefix returns what the paths of all descendants start with.
-func childPrefix(path string) string {
-	if path == rootPath {
-		return path
-	}
-	return path + "/"
-}
+// ChildPrefix returns what the paths of all descendants start with.
+func ChildPrefix(path string) string { return strings.TrimSuffix(path, "/") + "/" }
 
 // pastDescendants returns the least string above every path that starts with
 // prefix, which ends in a slash.

@@ -48,7 +48,7 @@ func (p *Planner) startCounting(path string) {
 	if !isStats || !p.rules.EnforceQuota {
 		return
 	}
-	total, prefix := p.future.tree.measure(top), childPrefix(top)
+	total, prefix := p.future.tree.measure(top), ChildPrefix(top)
 	for drafted, d := range p.future.drafts { // a sum, so in any order
 		if drafted != top && !strings.HasPrefix(drafted, prefix) {
 			continue

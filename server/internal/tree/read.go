@@ -50,7 +50,7 @@ func (t *Tree) Children(parent *Node) iter.Seq[[]byte] {
 		if count == 0 {
 			return
 		}
-		prefix := childPrefix(string(t.nodes.Key(ref)))
+		prefix := ChildPrefix(string(t.nodes.Key(ref)))
 		left, from := count, prefix+"\x00"
 		for seek := true; seek; {
 			seek = false
@@ -72,7 +72,7 @@ func (t *Tree) Children(parent *Node) iter.Seq[[]byte] {
 // descendants yields all that lies below path. The tree's shape must not change meanwhile.
 func (t *Tree) descendants(path string) iter.Seq[slab.Ref] {
 	return func(yield func(slab.Ref) bool) {
-		prefix := childPrefix(path)
+		prefix := ChildPrefix(path)
 		within := t.nodes.Below(pastDescendants(prefix))
 		for r := range t.nodes.From(prefix + "\x00") {
 			if !within(r) || !yield(r) {
@@ -84,7 +84,7 @@ func (t *Tree) descendants(path string) iter.Seq[slab.Ref] {
 
 // CountDescendants returns the number of nodes below n, at any depth.
 func (t *Tree) CountDescendants(n *Node) int {
-	prefix := childPrefix(n.path)
+	prefix := ChildPrefix(n.path)
 	return t.nodes.Rank(pastDescendants(prefix)) - t.nodes.Rank(prefix+"\x00")
 }
 
