@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -111,8 +112,7 @@ func (o *outlet) queue(data []byte) {
 
 func (o *outlet) take() *chunk {
 	first := o.chunks[0]
-	o.chunks = o.chunks[:copy(o.chunks, o.chunks[1:])]
-	o.chunks[:len(o.chunks)+1][len(o.chunks)] = nil
+	o.chunks = slices.Delete(o.chunks, 0, 1)
 	if len(o.chunks) > 0 {
 		o.client.set.buffers.full.Add(-1)
 		o.full.Store(len(o.chunks) > 1)

@@ -35,10 +35,8 @@ func Accept(ctx context.Context, l net.Listener, log *slog.Logger, serve func(ne
 
 // Sleep waits for d, and reports false if ctx ended first.
 func Sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(d):
 		return true
 	case <-ctx.Done():
 		return false

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 
+	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/zab"
 )
 
@@ -14,10 +14,6 @@ const (
 	frameHeader = 8
 	maxFrame    = 1 << 30
 )
-
-func checksum(payload []byte) uint32 {
-	return crc32.Checksum(payload, crc32.MakeTable(crc32.Castagnoli))
-}
 
 // parseFrame decodes the first frame of data, and returns its size, which is
 // zero if the frame is not all there yet.
@@ -34,7 +30,7 @@ func parseFrame(codec *zab.Codec, data []byte) (zab.Message, int, error) {
 		return zab.Message{}, 0, nil
 	}
 	payload := data[frameHeader:size]
-	if checksum(payload) != binary.BigEndian.Uint32(data[4:]) {
+	if format.Checksum(0, payload) != binary.BigEndian.Uint32(data[4:]) {
 		return zab.Message{}, 0, errors.New("a frame does not match its checksum")
 	}
 	m, err := codec.Decode(payload)
@@ -46,7 +42,7 @@ func appendFrame(dst []byte, codec *zab.Codec, m zab.Message) []byte {
 	dst = codec.Append(append(dst, make([]byte, frameHeader)...), m)
 	payload := dst[start+frameHeader:]
 	binary.BigEndian.PutUint32(dst[start:], uint32(len(payload)))
-	binary.BigEndian.PutUint32(dst[start+4:], checksum(payload))
+	binary.BigEndian.PutUint32(dst[start+4:], format.Checksum(0, payload))
 	return dst
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/memnet"
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -98,7 +99,7 @@ func FuzzFrame(f *testing.F) {
 	f.Add(codec.Append(nil, zab.Message{Attempt: 3, Body: zab.Propose{Entries: []zab.Entry{{Zxid: 1, Data: []byte("x")}}}}))
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		frame := binary.BigEndian.AppendUint32(nil, uint32(len(payload)))
-		frame = append(binary.BigEndian.AppendUint32(frame, checksum(payload)), payload...)
+		frame = append(binary.BigEndian.AppendUint32(frame, format.Checksum(0, payload)), payload...)
 		m, size, err := parseFrame(codec, frame)
 		if err != nil {
 			return

@@ -107,13 +107,6 @@ func (m *Mesh) SetListener(l net.Listener) {
 	m.workers.Go(func() { netio.Accept(m.ctx, l, m.config.Log, m.admit) })
 }
 
-// Addr returns the address that peers are accepted on.
-func (m *Mesh) Addr() net.Addr {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.listener.Addr()
-}
-
 // SetMembers says whom to dial. A link to someone who is no longer a member stays.
 func (m *Mesh) SetMembers(members []zab.Member) {
 	m.mu.Lock()
