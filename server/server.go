@@ -16,7 +16,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net"
 
 	"github.com/zkd/zkd/server/internal/member"
@@ -24,7 +23,7 @@ import (
 )
 
 // ErrClosed is returned by [Server.WaitServing] once the server is closed.
-var ErrClosed = errors.New("the server is closed")
+var ErrClosed = member.ErrStopped
 
 // Server is a running server. Its methods are safe for concurrent use.
 type Server struct {
@@ -48,13 +47,7 @@ func Start(c Config) (*Server, error) {
 
 // WaitServing returns once the server serves reads and writes. If ctx ends
 // first, the error says what the server is waiting for.
-func (s *Server) WaitServing(ctx context.Context) error {
-	err := s.node.WaitServing(ctx)
-	if errors.Is(err, member.ErrStopped) {
-		return ErrClosed
-	}
-	return err
-}
+func (s *Server) WaitServing(ctx context.Context) error { return s.node.WaitServing(ctx) }
 
 // ClientAddr returns where the server accepts clients, or nil if it accepts
 // only TLS. A reconfiguration can change it.
