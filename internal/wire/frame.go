@@ -4,10 +4,8 @@ import "encoding/binary"
 
 // The xids with a fixed meaning.
 const (
-	XidEvent      int32 = -1
-	XidPing       int32 = -2
-	XidAuth       int32 = -4
-	XidSetWatches int32 = -8
+	XidEvent int32 = -1
+	XidPing  int32 = -2
 )
 
 // replyPrefix is the size of a reply's length, xid, zxid and code.

@@ -78,10 +78,7 @@ type CreateTTLRequest struct {
 
 // Append appends q to dst.
 func (q CreateTTLRequest) Append(dst []byte) []byte {
-	dst = AppendString(dst, q.Path)
-	dst = AppendBuffer(dst, q.Data)
-	dst = AppendACLs(dst, q.ACL)
-	dst = AppendInt32(dst, int32(q.Mode))
+	dst = CreateRequest{q.Path, q.Data, q.ACL, q.Mode}.Append(dst)
 	return AppendInt64(dst, q.TTLMs)
 }
 
@@ -185,10 +182,7 @@ func (q *SetWatches2Request) Parse(r *Reader) {
 
 // Append appends q to dst.
 func (q SetWatches2Request) Append(dst []byte) []byte {
-	dst = AppendInt64(dst, q.Zxid)
-	dst = AppendStrings(dst, q.Data)
-	dst = AppendStrings(dst, q.Exist)
-	dst = AppendStrings(dst, q.Child)
+	dst = SetWatchesRequest{q.Zxid, q.Data, q.Exist, q.Child}.Append(dst)
 	dst = AppendStrings(dst, q.Persistent)
 	return AppendStrings(dst, q.Recursive)
 }
