@@ -132,12 +132,12 @@ func (w *Writer) finishFile() (err error) {
 	if _, err = w.file.WriteAt(encoded, f.bodyBytes); err != nil {
 		return err
 	}
-	return errors.Join(w.file.Sync(), w.closeFile())
+	return errors.Join(w.file.Sync(), vfs.Release(&w.file))
 }
 
 // Abort removes the unfinished snapshot. After Commit it does nothing.
 func (w *Writer) Abort() error {
-	err := errors.Join(w.closeBody(), w.closeFile())
+	err := errors.Join(w.closeBody(), vfs.Release(&w.file))
 	if w.temp != "" {
 		err = errors.Join(err, format.Remove(w.fs, w.temp))
 	}
@@ -152,15 +152,6 @@ func (w *Writer) closeBody() error {
 		return nil
 	}
 	return body.close()
-}
-
-func (w *Writer) closeFile() error {
-	file := w.file
-	w.file = nil
-	if file == nil {
-		return nil
-	}
-	return file.Close()
 }
 
 func verify(disk FS, path string, z Zxid) error {

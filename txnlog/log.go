@@ -133,7 +133,7 @@ func (l *Log) Close() error {
 		err = l.writeBatch(nil) // from now on, rot in the last entries cannot pass for a tear
 	}
 	_ = l.fail(fs.ErrClosed)
-	return errors.Join(err, l.closeFile())
+	return errors.Join(err, vfs.Release(&l.file))
 }
 
 // roll starts the next segment, and only then seals this one. A seal says that the next
@@ -184,15 +184,6 @@ func (l *Log) newSalt() salt {
 	var b [8]byte
 	_, _ = rand.Read(b[:]) // never fails
 	return salt(binary.BigEndian.Uint64(b[:]))
-}
-
-func (l *Log) closeFile() error {
-	f := l.file
-	l.file = nil
-	if f == nil {
-		return nil
-	}
-	return f.Close()
 }
 
 // fail records err, if it is the first, and returns the first.

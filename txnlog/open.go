@@ -16,7 +16,7 @@ import (
 func (s *Survey) Open() (*Log, error) {
 	l := &Log{opts: s.opts, tag: s.Tag, marker: s.Marker, floor: s.after}
 	if err := s.open(l); err != nil {
-		return nil, errors.Join(err, l.closeFile())
+		return nil, errors.Join(err, vfs.Release(&l.file))
 	}
 	return l, nil
 }
@@ -93,7 +93,7 @@ func (s *Survey) reseal() error {
 // that none can ever be read as part of a later batch. Its final batch is written
 // again, because after a failed sync the cache shows bytes the disk never took.
 func (l *Log) endAt(seg segment) (err error) {
-	if err = l.closeFile(); err != nil {
+	if err = vfs.Release(&l.file); err != nil {
 		return err
 	}
 	l.file, err = l.opts.FS.Edit(l.opts.path(seg.follows))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zkd/zkd/internal/format"
+	"github.com/zkd/zkd/internal/vfs"
 )
 
 // Truncate durably drops the entries after keep, which must be in the log and
@@ -88,7 +89,7 @@ func (l *Log) Reset(z Zxid) error {
 // restart makes the new segment durable before it removes the old ones, so that no crash
 // leaves the folder without a log, which would count as a loss.
 func (l *Log) restart(z Zxid) error {
-	if err := l.closeFile(); err != nil {
+	if err := vfs.Release(&l.file); err != nil {
 		return err
 	}
 	if err := l.create(z); err != nil {

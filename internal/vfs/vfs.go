@@ -141,3 +141,13 @@ func ListIfExists(fs FS, dir string) ([]string, error) {
 	}
 	return names, err
 }
+
+// Release closes the file that held points to, if there is one, and leaves nil there.
+func Release(held *File) error {
+	f := *held
+	*held = nil
+	if f == nil {
+		return nil
+	}
+	return f.Close()
+}

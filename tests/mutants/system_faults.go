@@ -42,7 +42,7 @@ func diskFaults() []fault {
 			[]edit{{"internal/vfs/os.go", "0o640", "0o644"}}},
 		{"leave a snapshot's last sync to bbolt",
 			fails{traced, "TestStandalone/together", "before its bytes are synced"},
-			[]edit{{"snapshot/writer.go", "return errors.Join(w.file.Sync()", "if w.fs.Real() {\nreturn w.closeFile()\n}\nreturn errors.Join(w.file.Sync()"}}},
+			[]edit{{"snapshot/writer.go", "return errors.Join(w.file.Sync()", "if w.fs.Real() {\nreturn vfs.Release(&w.file)\n}\nreturn errors.Join(w.file.Sync()"}}},
 		{"panic on a snapshot's unreadable page",
 			fails{traced, "TestAnUnreadablePageOfASnapshotIsAnError", "should not panic"},
 			[]edit{{"snapshot/bolt.go", "recover()", "error(nil)"}}},
