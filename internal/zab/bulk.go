@@ -41,16 +41,18 @@ func appendEntries(dst []byte, entries []Entry) []byte {
 	return dst
 }
 
-func isBulk(tag byte) bool { return tag == tagDiff || tag == tagPropose || tag == tagNotes }
+func isBulk(tag byte) bool {
+	return tag == Diff{}.tag() || tag == Propose{}.tag() || tag == Notes{}.tag()
+}
 
 func decodeBulk(tag byte, data []byte) (Message, error) {
 	in := pack.NewReader(bytes.Clone(data))
 	m := Message{Attempt: uint64(in.Int64())}
 	in.Record(1)
 	switch tag {
-	case tagDiff:
+	case Diff{}.tag():
 		m.Body = Diff{Entries: readList(&in, readEntry)}
-	case tagPropose:
+	case Propose{}.tag():
 		m.Body = Propose{Entries: readList(&in, readEntry)}
 	default:
 		m.Body = Notes{Notes: readList(&in, readBytes)}

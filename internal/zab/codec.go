@@ -8,51 +8,28 @@ import (
 )
 
 // Tags are part of the peer protocol: never reuse or renumber one.
-const (
-	tagNotice byte = iota + 1
-	tagFollowerInfo
-	tagLeaderInfo
-	tagAckEpoch
-	tagTrunc
-	tagSnapBegin
-	tagSnapBlock
-	tagSnapEnd
-	tagDiff
-	tagNewLeader
-	tagAckNewLeader
-	tagUpToDate
-	tagPropose
-	tagAck
-	tagCommit
-	tagProbe
-	tagAckProbe
-	tagBarrier
-	tagAckBarrier
-	tagNotes
-	tagLeave
-)
 
-func (Notice) tag() byte       { return tagNotice }
-func (FollowerInfo) tag() byte { return tagFollowerInfo }
-func (LeaderInfo) tag() byte   { return tagLeaderInfo }
-func (AckEpoch) tag() byte     { return tagAckEpoch }
-func (Trunc) tag() byte        { return tagTrunc }
-func (SnapBegin) tag() byte    { return tagSnapBegin }
-func (SnapBlock) tag() byte    { return tagSnapBlock }
-func (SnapEnd) tag() byte      { return tagSnapEnd }
-func (Diff) tag() byte         { return tagDiff }
-func (NewLeader) tag() byte    { return tagNewLeader }
-func (AckNewLeader) tag() byte { return tagAckNewLeader }
-func (UpToDate) tag() byte     { return tagUpToDate }
-func (Propose) tag() byte      { return tagPropose }
-func (Ack) tag() byte          { return tagAck }
-func (Commit) tag() byte       { return tagCommit }
-func (Probe) tag() byte        { return tagProbe }
-func (AckProbe) tag() byte     { return tagAckProbe }
-func (Barrier) tag() byte      { return tagBarrier }
-func (AckBarrier) tag() byte   { return tagAckBarrier }
-func (Notes) tag() byte        { return tagNotes }
-func (Leave) tag() byte        { return tagLeave }
+func (Notice) tag() byte       { return 1 }
+func (FollowerInfo) tag() byte { return 2 }
+func (LeaderInfo) tag() byte   { return 3 }
+func (AckEpoch) tag() byte     { return 4 }
+func (Trunc) tag() byte        { return 5 }
+func (SnapBegin) tag() byte    { return 6 }
+func (SnapBlock) tag() byte    { return 7 }
+func (SnapEnd) tag() byte      { return 8 }
+func (Diff) tag() byte         { return 9 }
+func (NewLeader) tag() byte    { return 10 }
+func (AckNewLeader) tag() byte { return 11 }
+func (UpToDate) tag() byte     { return 12 }
+func (Propose) tag() byte      { return 13 }
+func (Ack) tag() byte          { return 14 }
+func (Commit) tag() byte       { return 15 }
+func (Probe) tag() byte        { return 16 }
+func (AckProbe) tag() byte     { return 17 }
+func (Barrier) tag() byte      { return 18 }
+func (AckBarrier) tag() byte   { return 19 }
+func (Notes) tag() byte        { return 20 }
+func (Leave) tag() byte        { return 21 }
 
 // Codec turns messages into bytes and back: a tag, then the attempt and the
 // body in msgpack. It keeps its buffers, so each goroutine needs its own.
@@ -60,15 +37,44 @@ type Codec struct {
 	encoder *codec.Encoder
 	decoder *codec.Decoder
 	scratch []byte
+	bodies  map[byte]func(*codec.Decoder) (Body, error) // by tag, but for those in bulk.go
 }
 
 // NewCodec returns a Codec.
 func NewCodec() *Codec {
-	c := &Codec{}
+	c := &Codec{bodies: map[byte]func(*codec.Decoder) (Body, error){}}
 	handle := newHandle()
 	c.encoder = codec.NewEncoderBytes(&c.scratch, handle)
 	c.decoder = codec.NewDecoderBytes([]byte{}, handle)
+	register[Notice](c)
+	register[FollowerInfo](c)
+	register[LeaderInfo](c)
+	register[AckEpoch](c)
+	register[Trunc](c)
+	register[SnapBegin](c)
+	register[SnapBlock](c)
+	register[SnapEnd](c)
+	register[NewLeader](c)
+	register[AckNewLeader](c)
+	register[UpToDate](c)
+	register[Ack](c)
+	register[Commit](c)
+	register[Probe](c)
+	register[AckProbe](c)
+	register[Barrier](c)
+	register[AckBarrier](c)
+	register[Leave](c)
 	return c
+}
+
+// register lets c decode bodies of type B.
+func register[B Body](c *Codec) {
+	var kind B
+	c.bodies[kind.tag()] = func(d *codec.Decoder) (Body, error) {
+		var body B
+		err := d.Decode(&body)
+		return body, err
+	}
 }
 
 // Append appends the encoding of m to dst.
@@ -100,58 +106,14 @@ func (c *Codec) decode(tag byte, data []byte) (m Message, err error) {
 		return decodeBulk(tag, data)
 	}
 	c.decoder.ResetBytes(data)
-	if err = c.decoder.Decode(&m.Attempt); err == nil {
-		m.Body, err = c.decodeBody(tag)
+	if err = c.decoder.Decode(&m.Attempt); err != nil {
+		return m, err
 	}
+	if c.bodies[tag] == nil {
+		return m, errors.New("unknown tag")
+	}
+	m.Body, err = c.bodies[tag](c.decoder)
 	return m, err
-}
-
-func (c *Codec) decodeBody(tag byte) (Body, error) {
-	switch tag {
-	case tagNotice:
-		return decodeAs[Notice](c.decoder)
-	case tagFollowerInfo:
-		return decodeAs[FollowerInfo](c.decoder)
-	case tagLeaderInfo:
-		return decodeAs[LeaderInfo](c.decoder)
-	case tagAckEpoch:
-		return decodeAs[AckEpoch](c.decoder)
-	case tagTrunc:
-		return decodeAs[Trunc](c.decoder)
-	case tagSnapBegin:
-		return decodeAs[SnapBegin](c.decoder)
-	case tagSnapBlock:
-		return decodeAs[SnapBlock](c.decoder)
-	case tagSnapEnd:
-		return decodeAs[SnapEnd](c.decoder)
-	case tagNewLeader:
-		return decodeAs[NewLeader](c.decoder)
-	case tagAckNewLeader:
-		return decodeAs[AckNewLeader](c.decoder)
-	case tagUpToDate:
-		return decodeAs[UpToDate](c.decoder)
-	case tagAck:
-		return decodeAs[Ack](c.decoder)
-	case tagCommit:
-		return decodeAs[Commit](c.decoder)
-	case tagProbe:
-		return decodeAs[Probe](c.decoder)
-	case tagAckProbe:
-		return decodeAs[AckProbe](c.decoder)
-	case tagBarrier:
-		return decodeAs[Barrier](c.decoder)
-	case tagAckBarrier:
-		return decodeAs[AckBarrier](c.decoder)
-	case tagLeave:
-		return decodeAs[Leave](c.decoder)
-	}
-	return nil, errors.New("unknown tag")
-}
-
-func decodeAs[B Body](d *codec.Decoder) (Body, error) {
-	var body B
-	err := d.Decode(&body)
-	return body, err
 }
 
 func newHandle() *codec.MsgpackHandle {

@@ -25,7 +25,7 @@ func oneOfEach() []Body {
 
 func TestEveryMessageSurvivesAndNoPartOfOneDecodes(t *testing.T) {
 	c := NewCodec()
-	require.Len(t, oneOfEach(), int(tagLeave))
+	require.Len(t, oneOfEach(), int(Leave{}.tag()))
 	for i, body := range oneOfEach() {
 		sent := Message{Attempt: 300, Body: body}
 		data := c.Append(nil, sent)
@@ -67,10 +67,10 @@ func TestANoticeOfTheFirstReleaseDecodes(t *testing.T) {
 
 func TestALengthIsNoReasonToAllocate(t *testing.T) {
 	for name, data := range map[string][]byte{
-		"entries": {tagPropose, 0, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0xc0},
-		"bytes":   {tagSnapBegin, 0, 0x92, 0, 0xc6, 0x7f, 0xff, 0xff, 0xff, 0},
-		"notes":   {tagNotes, 0, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0xc0},
-		"a note":  {tagNotes, 0, 0x91, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0},
+		"entries": {Propose{}.tag(), 0, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0xc0},
+		"bytes":   {SnapBegin{}.tag(), 0, 0x92, 0, 0xc6, 0x7f, 0xff, 0xff, 0xff, 0},
+		"notes":   {Notes{}.tag(), 0, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0xc0},
+		"a note":  {Notes{}.tag(), 0, 0x91, 0x91, 0xdd, 0x7f, 0xff, 0xff, 0xff, 0},
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -83,7 +83,7 @@ func TestALengthIsNoReasonToAllocate(t *testing.T) {
 
 func TestDeepNestingIsAnError(t *testing.T) {
 	nested := append(bytes.Repeat([]byte{0x91}, 1<<20), 0)
-	_, err := NewCodec().Decode(append([]byte{tagAck, 0, 0x92, 0}, nested...))
+	_, err := NewCodec().Decode(append([]byte{Ack{}.tag(), 0, 0x92, 0}, nested...))
 	require.Error(t, err)
 }
 
