@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+
+	"github.com/zkd/zkd/internal/zab"
 )
 
 // Until a dynamic membership is logged, each member takes the voters from its own
@@ -47,12 +49,9 @@ func (n *Node) reportGuards() {
 // digest sums up what the members' configurations must agree on, for notices to carry.
 // Addresses may rightly differ.
 func (c Config) digest() uint64 {
-	data := fmt.Append(nil, c.Dynamic)
-	for _, id := range (Membership{Members: c.Members}).Voters() {
-		data = binary.BigEndian.AppendUint64(data, uint64(id))
-	}
 	sum := fnv.New64a()
-	sum.Write(data)
+	fmt.Fprint(sum, c.Dynamic)
+	_ = binary.Write(sum, binary.BigEndian, Membership{Members: c.Members}.Voters()) // IDs have a fixed size
 	return sum.Sum64() | 1
 }
 
@@ -75,7 +74,7 @@ func (n *Node) Unlogged() []Member {
 		return notice.Configured == n.configured || notice.Configured == 0
 	}
 	// Growth cannot wait either: its entry marks where the standalone history ends.
-	if !isStandalone(logged) && !n.leader.quorumOf(agrees) {
+	if !zab.IsStandalone(logged) && !n.leader.quorumOf(agrees) {
 		return nil
 	}
 	return n.cfg.Members

@@ -1,6 +1,10 @@
 package quorum
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/zkd/zkd/internal/zab"
+)
 
 // diskQueue orders a node's writes. Each starts only once the one before is durable, so the
 // order of queueing is the order on disk, whenever a crash comes. What arrives during an fsync
@@ -69,7 +73,7 @@ func (n *Node) logProposals(entries []Entry, then func()) error {
 	if err := n.extend(entries); err != nil || len(entries) == 0 {
 		return err
 	}
-	d, bytes := &n.disk, weightOf(entries)
+	d, bytes := &n.disk, zab.WeightOf(entries)
 	if last := len(d.writes) - 1; last >= 0 && d.writes[last].write == nil {
 		d.writes[last].to = n.log.end()
 		d.writes[last].bytes += bytes

@@ -44,10 +44,8 @@ func (n *Node) isForeign(peer zab.Notice) bool {
 	case n.ensemble() == 0:
 		return n.cfg.Origin != 0 && n.cfg.Origin != uint32(peer.Ensemble>>32)
 	}
-	return isStandalone(newest) && peer.Base != 0 && peer.Base != n.log.end()
+	return zab.IsStandalone(newest) && peer.Base != 0 && peer.Base != n.log.end()
 }
-
-func isStandalone(m Membership) bool { return len(m.Members) == 1 && !m.Dynamic }
 
 // identity is the part of our notice that says where we belong.
 func (n *Node) identity() zab.Notice {

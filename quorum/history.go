@@ -16,13 +16,6 @@ type history struct {
 	bytes   int
 }
 
-func weightOf(entries []Entry) (total int) {
-	for _, e := range entries {
-		total += zab.Weight(e)
-	}
-	return total
-}
-
 func (h *history) end() Zxid { return h.zxidBefore(len(h.entries)) }
 
 func (h *history) zxidBefore(index int) Zxid {
@@ -50,12 +43,12 @@ func (h *history) append(entries ...Entry) {
 		h.entries = slices.Grow(h.entries, len(entries)+len(h.entries)/2)
 	}
 	h.entries = append(h.entries, entries...)
-	h.bytes += weightOf(entries)
+	h.bytes += zab.WeightOf(entries)
 }
 
 func (h *history) truncate(keep Zxid) {
 	count := h.countTo(keep)
-	h.bytes -= weightOf(h.entries[count:])
+	h.bytes -= zab.WeightOf(h.entries[count:])
 	h.entries = slices.Clip(h.entries[:count])
 }
 

@@ -154,8 +154,8 @@ func (n *Node) ProposeMembership(members []Member, payload []byte) {
 		Payload:  payload,
 	}
 	switch before := n.memberships[0]; {
-	case isStandalone(m) || m.Ensemble != before.Ensemble:
-	case isStandalone(before):
+	case zab.IsStandalone(m) || m.Ensemble != before.Ensemble:
+	case zab.IsStandalone(before):
 		m.Base = n.log.end()
 	default:
 		m.Base = before.Base

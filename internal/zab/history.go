@@ -61,6 +61,14 @@ const WindowBytes = 32 << 20
 // Weight is about the memory that an entry takes.
 func Weight(e Entry) int { return len(e.Data) + 64 }
 
+// WeightOf returns the Weight of all entries together.
+func WeightOf(entries []Entry) (total int) {
+	for _, e := range entries {
+		total += Weight(e)
+	}
+	return total
+}
+
 // Block is one piece of a snapshot. Keys rise strictly through a snapshot.
 type Block struct {
 	Key  []byte

@@ -33,6 +33,10 @@ type Membership struct {
 	Base     Zxid     // where a standalone server's history ended, if the ensemble grew from one
 }
 
+// IsStandalone reports whether m is a lone server's, which no reconfiguration can grow.
+// As a method it would be part of quorum's API.
+func IsStandalone(m Membership) bool { return len(m.Members) == 1 && !m.Dynamic }
+
 // Find returns the member with the given id.
 func (m Membership) Find(id ID) (Member, bool) {
 	i := slices.IndexFunc(m.Members, func(member Member) bool { return member.ID == id })

@@ -186,21 +186,17 @@ func closeStreams(unsent []outgoing) {
 func weigh(body zab.Body) int {
 	const overhead = 64
 	size := overhead
-	var entries []zab.Entry
 	switch body := body.(type) {
 	case zab.Propose:
-		entries = body.Entries
+		size += zab.WeightOf(body.Entries)
 	case zab.Diff:
-		entries = body.Entries
+		size += zab.WeightOf(body.Entries)
 	case zab.SnapBlock:
 		size += len(body.Block.Data)
 	case zab.Notes:
 		for _, note := range body.Notes {
 			size += overhead + len(note)
 		}
-	}
-	for _, entry := range entries {
-		size += overhead + len(entry.Data)
 	}
 	return size
 }

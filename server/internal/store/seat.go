@@ -51,7 +51,7 @@ func (s *survey) isNewcomer(e zab.Epochs) bool {
 	return s.Snapshot != 0 && s.loggedEnsemble() == 0 && e.Ensemble == 0 // a backup, without its log or its epochs
 }
 
-func isShared(m zab.Membership) bool { return len(m.Members) > 1 || m.Dynamic }
+func isShared(m zab.Membership) bool { return !zab.IsStandalone(m) }
 
 // forks reports whether this start would serve an ensemble's history alone. It
 // would open epochs and log entries that the others know nothing of, and those
