@@ -26,7 +26,6 @@ const (
 	AuthFailed               Code = -115
 	SessionMoved             Code = -118
 	NotReadOnly              Code = -119
-	EphemeralOnLocalSession  Code = -120
 	NoWatcher                Code = -121
 	ReconfigDisabled         Code = -123
 	SessionClosedRequireSASL Code = -124
@@ -73,8 +72,6 @@ func (c Code) String() string {
 		return "SessionMoved"
 	case NotReadOnly:
 		return "NotReadOnly"
-	case EphemeralOnLocalSession:
-		return "EphemeralOnLocalSession"
 	case NoWatcher:
 		return "NoWatcher"
 	case ReconfigDisabled:

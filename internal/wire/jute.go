@@ -32,37 +32,37 @@ func (r *Reader) Rest() []byte { return r.rest }
 
 func (r *Reader) fail() { r.rest, r.failed = nil, true }
 
+// take returns the next n bytes, or fails and returns nil.
+func (r *Reader) take(n int) []byte {
+	if n < 0 || n > len(r.rest) {
+		r.fail()
+		return nil
+	}
+	taken := r.rest[:n:n]
+	r.rest = r.rest[n:]
+	return taken
+}
+
 // Int32 reads an int.
 func (r *Reader) Int32() int32 {
-	if len(r.rest) < 4 {
-		r.fail()
-		return 0
+	if b := r.take(4); b != nil {
+		return int32(binary.BigEndian.Uint32(b))
 	}
-	v := binary.BigEndian.Uint32(r.rest)
-	r.rest = r.rest[4:]
-	return int32(v)
+	return 0
 }
 
 // Int64 reads a long.
 func (r *Reader) Int64() int64 {
-	if len(r.rest) < 8 {
-		r.fail()
-		return 0
+	if b := r.take(8); b != nil {
+		return int64(binary.BigEndian.Uint64(b))
 	}
-	v := binary.BigEndian.Uint64(r.rest)
-	r.rest = r.rest[8:]
-	return int64(v)
+	return 0
 }
 
 // Bool reads a bool.
 func (r *Reader) Bool() bool {
-	if len(r.rest) == 0 {
-		r.fail()
-		return false
-	}
-	v := r.rest[0] != 0
-	r.rest = r.rest[1:]
-	return v
+	b := r.take(1)
+	return b != nil && b[0] != 0
 }
 
 // Buffer reads a buffer, which aliases the input. Only null yields nil.
@@ -71,13 +71,7 @@ func (r *Reader) Buffer() []byte {
 	if n == -1 {
 		return nil
 	}
-	if r.failed || n < 0 || n > len(r.rest) {
-		r.fail()
-		return nil
-	}
-	v := r.rest[:n:n]
-	r.rest = r.rest[n:]
-	return v
+	return r.take(n)
 }
 
 // String reads a string. Null yields "", which some clients send that way.
