@@ -108,7 +108,7 @@ func (r *Record) setTxn(txn *tree.Txn) {
 			change.Version = &c.Version
 		}
 		if c.Op.IsCreate() {
-			change.Kind = kindName(c.Kind)
+			change.Kind = c.Kind.String()
 		}
 		if c.Kind == tree.TTL {
 			change.TTLMs = c.Tenure

@@ -76,7 +76,7 @@ type Node struct {
 func nodeOf(v tree.NodeView) Node {
 	s := v.Stat
 	n := Node{
-		Path: v.Path, Data: v.Data, ACL: aclOf(v.ACL), Kind: kindName(v.Kind), TTLMs: v.TTLMs,
+		Path: v.Path, Data: v.Data, ACL: aclOf(v.ACL), Kind: v.Kind.String(), TTLMs: v.TTLMs,
 		Czxid: Zxid(s.Czxid), Mzxid: Zxid(s.Mzxid), Pzxid: Zxid(s.Pzxid),
 		Ctime: time.UnixMilli(s.Ctime).UTC(), Mtime: time.UnixMilli(s.Mtime).UTC(),
 		Version: s.Version, Cversion: s.Cversion, Aversion: s.Aversion, NumChildren: s.NumChildren,

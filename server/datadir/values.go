@@ -62,10 +62,6 @@ func aclOf(list []wire.ACL) []ACL {
 	return out
 }
 
-func kindName(k tree.Kind) string {
-	return [...]string{tree.Persistent: "persistent", tree.Ephemeral: "ephemeral", tree.Container: "container", tree.TTL: "ttl"}[k]
-}
-
 func hexID(id int64) string { return fmt.Sprintf("%#x", uint64(id)) }
 
 func checkPath(path string) error {

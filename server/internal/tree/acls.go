@@ -46,9 +46,6 @@ func (t *aclTable) get(id aclID) *aclList { return *t.byID.At(uint32(id)) }
 // retained, or one that a rollback revives, must not both join.
 func (t *aclTable) retain(list *aclList) *aclList {
 	if list.users == 0 {
-		if t.lists == nil {
-			t.lists = make(map[string]*aclList)
-		}
 		if twin := t.lists[list.key]; twin != nil {
 			list, t.last = twin, twin
 		} else {

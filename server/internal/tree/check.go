@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/server/internal/slab"
 )
 
@@ -26,7 +27,7 @@ func (t *Tree) Check() error {
 				return fmt.Errorf("node %q is missing from an index", n.path)
 			}
 		}
-		if n.dataSum != checksum(n.data) {
+		if n.dataSum != format.Checksum(0, n.data) {
 			return fmt.Errorf("node %q has data that fails its checksum", n.path)
 		}
 		aclUsers[n.acl]++

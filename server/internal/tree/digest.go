@@ -2,7 +2,6 @@ package tree
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 )
 
 // The digest is the sum, modulo 2^64, of one hash per node and per session,
@@ -48,11 +47,4 @@ func hashString(s string) uint64 {
 		h = (h ^ uint64(s[i])) * 0x100000001b3
 	}
 	return h
-}
-
-func checksum(data []byte) uint32 {
-	if len(data) == 0 {
-		return 0
-	}
-	return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))
 }

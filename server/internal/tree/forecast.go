@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"slices"
+
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -118,8 +120,6 @@ func (f *forecast) retire(applied zab.Zxid) {
 	if f.retired == len(f.marks) && cap(f.marks) > burst {
 		*f = newForecast(f.tree) // maps never shrink by themselves
 	} else if f.retired > len(f.marks)/2 {
-		left := copy(f.marks, f.marks[f.retired:])
-		clear(f.marks[left:])
-		f.marks, f.retired = f.marks[:left], 0
+		f.marks, f.retired = slices.Delete(f.marks, 0, f.retired), 0
 	}
 }

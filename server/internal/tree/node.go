@@ -3,6 +3,7 @@ package tree
 import (
 	"slices"
 
+	"github.com/zkd/zkd/internal/format"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/server/internal/slab"
 )
@@ -17,6 +18,10 @@ const (
 	Container
 	TTL
 )
+
+func (k Kind) String() string {
+	return [...]string{Persistent: "persistent", Ephemeral: "ephemeral", Container: "container", TTL: "ttl"}[k]
+}
 
 const maxTTLMs = 1<<40 - 1
 
@@ -77,7 +82,7 @@ func (t *Tree) nodeAt(r slab.Ref) Node { return Node{t.bodyAt(r), string(t.nodes
 func (b *body) kept() body { return body{b.state, slab.Keep(b.data), b.acl} }
 
 func (b *body) setData(data []byte) {
-	b.data, b.null, b.dataSum = data, data == nil, checksum(data)
+	b.data, b.null, b.dataSum = data, data == nil, format.Checksum(0, data)
 }
 
 // Stat returns the node's metadata.

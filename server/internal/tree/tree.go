@@ -57,7 +57,9 @@ func New() *Tree {
 	return t
 }
 
-func newEmpty() *Tree { return &Tree{nodes: slab.NewMap[stored]()} }
+func newEmpty() *Tree {
+	return &Tree{nodes: slab.NewMap[stored](), acls: aclTable{lists: map[string]*aclList{}}}
+}
 
 // addSystemNodes adds those that are missing.
 func (t *Tree) addSystemNodes() {

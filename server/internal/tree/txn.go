@@ -91,13 +91,10 @@ func (c *Change) describe(b *strings.Builder) {
 	case c.Op == wire.OpSetACL:
 		fmt.Fprintf(b, " %d entries version %d", len(c.ACL), c.Version)
 	}
-	switch c.Kind {
-	case Ephemeral:
-		b.WriteString(" ephemeral")
-	case Container:
-		b.WriteString(" container")
-	case TTL:
-		fmt.Fprintf(b, " ttl %d ms", c.Tenure)
-	case Persistent:
+	if c.Kind != Persistent {
+		fmt.Fprintf(b, " %v", c.Kind)
+	}
+	if c.Kind == TTL {
+		fmt.Fprintf(b, " %d ms", c.Tenure)
 	}
 }
