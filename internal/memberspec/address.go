@@ -15,7 +15,7 @@ func cutHost(text string) (host, rest string, err error) {
 		if host, rest, ok = strings.Cut(bracketed, "]:"); !ok {
 			return "", "", errors.New(`an IPv6 address must end in "]:" and a port`)
 		}
-		if addr, err := netip.ParseAddr(host); err != nil || strings.ContainsFunc(addr.Zone(), foreignToNames) {
+		if addr, err := netip.ParseAddr(host); err != nil || strings.ContainsFunc(addr.Zone(), ForeignToNames) {
 			return "", "", fmt.Errorf("%q is not an IPv6 address", host)
 		}
 		return host, rest, nil
@@ -24,13 +24,14 @@ func cutHost(text string) (host, rest string, err error) {
 	if host = strings.TrimSpace(host); host == "" {
 		return "", "", errors.New("the host is missing (an IPv6 address needs brackets)")
 	}
-	if strings.ContainsFunc(host, foreignToNames) {
+	if strings.ContainsFunc(host, ForeignToNames) {
 		return "", "", fmt.Errorf("%q is not a host name", host)
 	}
 	return host, rest, nil
 }
 
-func foreignToNames(r rune) bool {
+// ForeignToNames reports whether no host name may hold r.
+func ForeignToNames(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-._", r)
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/zkd/zkd/internal/memberspec"
 )
 
 const longestInterval = math.MaxInt32 * time.Millisecond
@@ -138,10 +140,7 @@ func (l *loader) milliseconds(key string, fallback, high time.Duration) time.Dur
 // host returns a name or an IP address, without brackets.
 func (l *loader) host(key string) string {
 	host := strings.TrimSuffix(strings.TrimPrefix(l.text(key), "["), "]")
-	foreign := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-._", r)
-	}
-	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsFunc(host, foreign) {
+	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsFunc(host, memberspec.ForeignToNames) {
 		l.expected(key, "a host name or an IP address, without a port")
 	}
 	return host
