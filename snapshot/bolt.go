@@ -70,7 +70,7 @@ func (w *boltWriter) flush() error {
 	})
 }
 
-func (w *boltWriter) close() error { return w.db.Close() }
+func (w *boltWriter) Close() error { return w.db.Close() }
 
 type boltReader struct {
 	path   string

@@ -21,7 +21,7 @@ func (w *flatWriter) put(_ int64, b Block) error {
 }
 
 func (*flatWriter) flush() error { return nil }
-func (*flatWriter) close() error { return nil }
+func (*flatWriter) Close() error { return nil }
 
 type flatReader struct {
 	file         vfs.File

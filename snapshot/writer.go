@@ -19,7 +19,7 @@ const pieceBytes = 2 << 20
 type bodyWriter interface {
 	put(index int64, b Block) error
 	flush() error // hands all that was put to the file
-	close() error
+	Close() error
 }
 
 // Writer writes one snapshot. After an error only Abort is of use.
@@ -117,7 +117,7 @@ func (w *Writer) publish() error {
 }
 
 func (w *Writer) finishFile() (err error) {
-	if err = errors.Join(w.body.flush(), w.closeBody()); err != nil {
+	if err = errors.Join(w.body.flush(), vfs.Release(&w.body)); err != nil {
 		return err
 	}
 	f := &w.footer
@@ -137,21 +137,12 @@ func (w *Writer) finishFile() (err error) {
 
 // Abort removes the unfinished snapshot. After Commit it does nothing.
 func (w *Writer) Abort() error {
-	err := errors.Join(w.closeBody(), vfs.Release(&w.file))
+	err := errors.Join(vfs.Release(&w.body), vfs.Release(&w.file))
 	if w.temp != "" {
 		err = errors.Join(err, format.Remove(w.fs, w.temp))
 	}
 	w.temp, w.err = "", fs.ErrClosed
 	return err
-}
-
-func (w *Writer) closeBody() error {
-	body := w.body
-	w.body = nil
-	if body == nil {
-		return nil
-	}
-	return body.close()
 }
 
 func verify(disk FS, path string, z Zxid) error {

@@ -163,10 +163,7 @@ func (l *Log) create(follows Zxid) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err = l.file.WriteAt(e.buf, 0); err != nil {
-		return err
-	}
-	if err = l.file.Sync(); err != nil {
+	if err = vfs.WriteAndSync(l.file, e.buf, 0); err != nil {
 		return err
 	}
 	return l.opts.FS.SyncDir(l.opts.Dir)

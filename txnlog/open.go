@@ -114,10 +114,7 @@ func (l *Log) endAt(seg segment) (err error) {
 		return err
 	}
 	e.stop(frameEnd)
-	if _, err = l.file.WriteAt(e.buf, e.base); err != nil {
-		return err
-	}
-	return l.file.Sync()
+	return vfs.WriteAndSync(l.file, e.buf, e.base)
 }
 
 func sealAndClose(f vfs.File, seg segment) error {

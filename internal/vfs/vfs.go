@@ -94,13 +94,17 @@ func ReplaceFile(fs FS, draft, path string, data []byte) error {
 	return fs.Rename(draft, path)
 }
 
-// WriteAndClose writes data at offset and syncs it. It closes f even if that fails.
-func WriteAndClose(f File, data []byte, offset int64) error {
-	_, err := f.WriteAt(data, offset)
-	if err == nil {
-		err = f.Sync()
+// WriteAndSync writes data at offset, and syncs f if that succeeds.
+func WriteAndSync(f File, data []byte, offset int64) error {
+	if _, err := f.WriteAt(data, offset); err != nil {
+		return err
 	}
-	return errors.Join(err, f.Close())
+	return f.Sync()
+}
+
+// WriteAndClose is WriteAndSync, and then closes f even if that failed.
+func WriteAndClose(f File, data []byte, offset int64) error {
+	return errors.Join(WriteAndSync(f, data, offset), f.Close())
 }
 
 // NoSync returns fs with every sync skipped.
@@ -142,12 +146,12 @@ func ListIfExists(fs FS, dir string) ([]string, error) {
 	return names, err
 }
 
-// Release closes the file that held points to, if there is one, and leaves nil there.
-func Release(held *File) error {
-	f := *held
-	*held = nil
-	if f == nil {
+// Release closes what held points to, if anything, and leaves nil there. C is an interface type.
+func Release[C io.Closer](held *C) error {
+	closer := io.Closer(*held)
+	*held = *new(C)
+	if closer == nil {
 		return nil
 	}
-	return f.Close()
+	return closer.Close()
 }
