@@ -10,7 +10,6 @@ import (
 	"hash"
 	"hash/adler32"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/golang/snappy"
@@ -30,7 +29,7 @@ var errCutShort = errors.New("it is cut short")
 type stream struct {
 	in  io.Reader
 	sum hash.Hash32
-	buf []byte
+	buf bytes.Buffer
 	err error
 }
 
@@ -41,19 +40,16 @@ func newStream(in io.Reader) *stream {
 // take returns the next n bytes, which last until the next call. The buffer
 // grows only as bytes arrive, whatever length the file claims.
 func (s *stream) take(n int) []byte {
-	s.buf = s.buf[:0]
-	for len(s.buf) < n && s.err == nil {
-		have := len(s.buf)
-		step := min(n-have, max(have, 4096))
-		s.buf = slices.Grow(s.buf, step)[:have+step]
-		_, err := io.ReadFull(s.in, s.buf[have:])
+	s.buf.Reset()
+	if s.err == nil {
+		_, err := io.CopyN(&s.buf, s.in, int64(n))
 		s.fail(err)
 	}
 	if s.err != nil {
 		return nil
 	}
-	s.sum.Write(s.buf)
-	return s.buf
+	s.sum.Write(s.buf.Bytes())
+	return s.buf.Bytes()
 }
 
 func (s *stream) fail(err error) {
