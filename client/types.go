@@ -1,8 +1,6 @@
 package client
 
 import (
-	"crypto/sha1"
-	"encoding/base64"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -62,8 +60,7 @@ func WorldACL(perms Perm) ACL { return ACL{perms, "world", "anyone"} }
 
 // DigestACL grants perms to whoever presents Digest(user, password).
 func DigestACL(perms Perm, user, password string) ACL {
-	sum := sha1.Sum([]byte(user + ":" + password))
-	return ACL{perms, "digest", user + ":" + base64.StdEncoding.EncodeToString(sum[:])}
+	return ACL{perms, "digest", zk.DigestACL(int32(perms), user, password)[0].ID}
 }
 
 // encodeACL returns the list in the library's form, and its size on the wire.

@@ -101,10 +101,7 @@ func (c *Candidate) Await(ctx context.Context) (Term, error) {
 
 // Close steps down at once, then waits until the candidate's node is gone or its session is over.
 // If it returns an error, the deletion carries on in the background.
-func (c *Candidate) Close(ctx context.Context) error {
-	c.contender.Leave()
-	return c.contender.Left(ctx)
-}
+func (c *Candidate) Close(ctx context.Context) error { return c.contender.LeaveAndWait(ctx) }
 
 // Leader returns the Data of the candidate that is first in line.
 func Leader(ctx context.Context, c *client.Client, path string) ([]byte, error) {

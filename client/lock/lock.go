@@ -7,9 +7,9 @@ package lock
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/zkd/zkd/client"
+	"github.com/zkd/zkd/client/internal/explain"
 	"github.com/zkd/zkd/client/internal/queue"
 )
 
@@ -28,15 +28,8 @@ type Lock struct {
 // Acquire waits for the lock named by path, creating that node if need be. Once it has returned,
 // ctx has no effect. If it fails, as with [client.ErrSessionLost], its place in the queue is
 // given up in the background. Locks are not re-entrant.
-func Acquire(ctx context.Context, c *client.Client, path string) (*Lock, error) {
-	l, err := acquire(ctx, c, path)
-	if err != nil {
-		return nil, fmt.Errorf("lock %q: %w", path, err)
-	}
-	return l, nil
-}
-
-func acquire(ctx context.Context, c *client.Client, path string) (*Lock, error) {
+func Acquire(ctx context.Context, c *client.Client, path string) (_ *Lock, err error) {
+	defer explain.Failure(&err, "lock %q", path)
 	session, err := c.Session(ctx)
 	if err != nil {
 		return nil, err
@@ -71,7 +64,4 @@ func (l *Lock) Held() bool { return l.turn.Valid() }
 
 // Release gives the lock up at once, then waits until its node is gone or its session is over.
 // If it returns an error, the deletion carries on in the background. It may be called again.
-func (l *Lock) Release(ctx context.Context) error {
-	l.contender.Leave()
-	return l.contender.Left(ctx)
-}
+func (l *Lock) Release(ctx context.Context) error { return l.contender.LeaveAndWait(ctx) }

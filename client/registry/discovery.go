@@ -11,6 +11,7 @@ import (
 
 	"github.com/zkd/zkd/client"
 	"github.com/zkd/zkd/client/internal/dispatch"
+	"github.com/zkd/zkd/client/internal/explain"
 	"github.com/zkd/zkd/client/internal/follow"
 	"github.com/zkd/zkd/client/internal/zpath"
 )
@@ -29,20 +30,13 @@ type knowledge struct {
 
 // Discover returns once the members under root are loaded. The root need not exist yet. After
 // that ctx has no effect.
-func Discover(ctx context.Context, c *client.Client, root string) (*Discovery, error) {
-	d, err := discover(ctx, c, root)
-	if err != nil {
-		return nil, fmt.Errorf("discover %q: %w", root, err)
-	}
-	return d, nil
-}
-
-func discover(ctx context.Context, c *client.Client, root string) (d *Discovery, err error) {
+func Discover(ctx context.Context, c *client.Client, root string) (_ *Discovery, err error) {
+	defer explain.Failure(&err, "discover %q", root)
 	if err := zpath.Check(root); err != nil {
 		return nil, err
 	}
 	hub := follow.HubOf(c.Context())
-	d = &Discovery{log: hub.Log}
+	d := &Discovery{log: hub.Log}
 	s := &scout{Discovery: d, client: c, layout: layout(root), records: map[string]record{}}
 	d.follower, err = hub.Start(follow.Task{
 		Refresh:      s.refresh,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zkd/zkd/client"
 	"github.com/zkd/zkd/client/internal/dispatch"
+	"github.com/zkd/zkd/client/internal/explain"
 	"github.com/zkd/zkd/client/internal/follow"
 	"github.com/zkd/zkd/client/internal/zpath"
 )
@@ -47,15 +48,8 @@ type Registration struct {
 // Register announces a member as Writable or ReadOnly. If its id is taken, as it is for a while
 // after a crash, Register waits for up to twice the session timeout. If it fails, nothing stays
 // registered. Once it has returned, ctx has no effect.
-func Register(ctx context.Context, c *client.Client, root string, member Member, mode State) (*Registration, error) {
-	r, err := register(ctx, c, root, member, mode)
-	if err != nil {
-		return nil, fmt.Errorf("register %q under %q: %w", member.ID, root, err)
-	}
-	return r, nil
-}
-
-func register(ctx context.Context, c *client.Client, root string, member Member, mode State) (*Registration, error) {
+func Register(ctx context.Context, c *client.Client, root string, member Member, mode State) (_ *Registration, err error) {
+	defer explain.Failure(&err, "register %q under %q", member.ID, root)
 	data, err := json.Marshal(member)
 	if err := errors.Join(err, zpath.Check(root), checkID(member.ID), checkMode(mode), ctx.Err()); err != nil {
 		return nil, err

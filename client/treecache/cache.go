@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/zkd/zkd/client"
 	"github.com/zkd/zkd/client/internal/dispatch"
+	"github.com/zkd/zkd/client/internal/explain"
 	"github.com/zkd/zkd/client/internal/follow"
 	"github.com/zkd/zkd/client/internal/zpath"
 )
@@ -81,15 +81,8 @@ type entry struct {
 
 // Open returns once the subtree at root is loaded. The root may be absent, and may come and go.
 // After that ctx has no effect.
-func Open(ctx context.Context, c *client.Client, root string, cfg Config) (*Cache, error) {
-	cache, err := open(ctx, c, root, cfg)
-	if err != nil {
-		return nil, fmt.Errorf("cache %q: %w", root, err)
-	}
-	return cache, nil
-}
-
-func open(ctx context.Context, c *client.Client, root string, cfg Config) (_ *Cache, err error) {
+func Open(ctx context.Context, c *client.Client, root string, cfg Config) (_ *Cache, err error) {
+	defer explain.Failure(&err, "cache %q", root)
 	if err := zpath.Check(root); err != nil {
 		return nil, err
 	}

@@ -133,8 +133,9 @@ func (q *Contender) Leave() {
 	q.follower.Kick()
 }
 
-// Left waits for Leave to finish, or for the server to refuse the deletion.
-func (q *Contender) Left(ctx context.Context) error {
+// LeaveAndWait is Leave, and returns once that has finished or the server refuses the deletion.
+func (q *Contender) LeaveAndWait(ctx context.Context) error {
+	q.Leave()
 	s, err := q.Status.Await(ctx, func(s Status) bool { return s.stopped || s.Err != nil })
 	if err != nil || s.stopped {
 		return err
