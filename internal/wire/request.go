@@ -8,13 +8,9 @@ type Record interface {
 }
 
 // PathRequest is the body of getACL, sync, getEphemerals and getAllChildrenNumber.
+// [Reader.String] parses it.
 type PathRequest struct {
 	Path string
-}
-
-// Parse reads q from r.
-func (q *PathRequest) Parse(r *Reader) {
-	q.Path = r.String()
 }
 
 // Append appends q to dst.
@@ -144,17 +140,12 @@ func (q WatchesRequest) Append(dst []byte) []byte {
 	return AppendInt32(dst, int32(q.Type))
 }
 
-// SetWatchesRequest is the body of setWatches.
+// SetWatchesRequest is the body of setWatches. It is parsed as a [SetWatches2Request].
 type SetWatchesRequest struct {
 	Zxid  int64
 	Data  []string
 	Exist []string
 	Child []string
-}
-
-// Parse reads q from r.
-func (q *SetWatchesRequest) Parse(r *Reader) {
-	q.Zxid, q.Data, q.Exist, q.Child = r.Int64(), r.Strings(), r.Strings(), r.Strings()
 }
 
 // Append appends q to dst.
@@ -175,9 +166,12 @@ type SetWatches2Request struct {
 	Recursive  []string
 }
 
-// Parse reads q from r.
-func (q *SetWatches2Request) Parse(r *Reader) {
-	q.Zxid, q.Data, q.Exist, q.Child, q.Persistent, q.Recursive = r.Int64(), r.Strings(), r.Strings(), r.Strings(), r.Strings(), r.Strings()
+// Parse reads the body of op from r. That of setWatches lacks the last two lists, which are then empty.
+func (q *SetWatches2Request) Parse(r *Reader, op Op) {
+	*q = SetWatches2Request{r.Int64(), r.Strings(), r.Strings(), r.Strings(), []string{}, []string{}}
+	if op == OpSetWatches2 {
+		q.Persistent, q.Recursive = r.Strings(), r.Strings()
+	}
 }
 
 // Append appends q to dst.

@@ -49,15 +49,36 @@ func roundTrip[R wire.Record, P interface {
 }
 
 func TestRecordsRoundTripAndNoticeEveryCut(t *testing.T) {
-	one, two := []string{"/a"}, []string{"/b", ""}
-	roundTrip(t, wire.PathRequest{Path: "/a"})
 	roundTrip(t, wire.ReadRequest{Path: "/a", Watch: true})
 	roundTrip(t, wire.AddWatchRequest{Path: "/a", Mode: wire.WatchRecursive})
 	roundTrip(t, wire.WatchesRequest{Path: "/a", Type: wire.WatcherAny})
-	roundTrip(t, wire.SetWatchesRequest{Zxid: 5, Data: one, Exist: two, Child: []string{}})
-	roundTrip(t, wire.SetWatches2Request{Zxid: 5, Data: one, Exist: two, Child: one, Persistent: two, Recursive: one})
 	roundTrip(t, wire.AuthRequest{Scheme: "digest", Credentials: []byte("a:b")})
 	roundTrip(t, wire.ReconfigRequest{Joining: []byte{}, Leaving: []byte("3"), ConfigID: -1})
+}
+
+func TestBothSetWatchesRoundTripAndNoticeEveryCut(t *testing.T) {
+	one, two, none := []string{"/a"}, []string{"/b", ""}, []string{}
+	second := wire.SetWatches2Request{Zxid: 5, Data: one, Exist: two, Child: one, Persistent: two, Recursive: one}
+	for _, c := range []struct {
+		op   wire.Op
+		sent wire.Record
+		want wire.SetWatches2Request
+	}{
+		{
+			wire.OpSetWatches, wire.SetWatchesRequest{Zxid: 5, Data: one, Exist: two, Child: none},
+			wire.SetWatches2Request{Zxid: 5, Data: one, Exist: two, Child: none, Persistent: none, Recursive: none},
+		},
+		{wire.OpSetWatches2, second, second},
+	} {
+		var got wire.SetWatches2Request
+		encoded := c.sent.Append(nil)
+		for size := range len(encoded) + 1 {
+			r := wire.NewReader(encoded[:size])
+			got.Parse(&r, c.op)
+			require.Equal(t, size == len(encoded), r.Err() == nil, "%v cut to %d bytes", c.op, size)
+		}
+		require.Equal(t, c.want, got)
+	}
 }
 
 func TestWritesRoundTripAndNoticeEveryCut(t *testing.T) {

@@ -37,12 +37,11 @@ func (r Reader) Answer(dst []byte, c Client, op wire.Op, body []byte) ([]byte, w
 		}
 		return r.read(dst, c, op, string(path), watching)
 	case wire.OpGetACL, wire.OpGetAllChildrenNumber, wire.OpGetEphemerals:
-		var q wire.PathRequest
-		q.Parse(&in)
+		path := in.String()
 		if in.Err() != nil {
 			return dst, wire.MarshallingError
 		}
-		return r.describe(dst, c, op, q.Path)
+		return r.describe(dst, c, op, path)
 	case wire.OpMultiRead:
 		return r.multiRead(dst, c, &in)
 	case wire.OpWhoAmI:

@@ -66,13 +66,7 @@ func kindsOf(t wire.WatcherType) []watch.Kind {
 // the one-shot ones whose change it missed.
 func (r Reader) setWatches(c Client, op wire.Op, in *wire.Reader) wire.Code {
 	var q wire.SetWatches2Request
-	if op == wire.OpSetWatches2 {
-		q.Parse(in)
-	} else {
-		var old wire.SetWatchesRequest
-		old.Parse(in)
-		q = wire.SetWatches2Request{Zxid: old.Zxid, Data: old.Data, Exist: old.Exist, Child: old.Child, Persistent: []string{}, Recursive: []string{}}
-	}
+	q.Parse(in, op)
 	if in.Err() != nil || q.Data == nil || q.Exist == nil || q.Child == nil || q.Persistent == nil || q.Recursive == nil {
 		return wire.MarshallingError
 	}
