@@ -107,6 +107,25 @@ func validPrincipal(id string) bool {
 	return !hasRealm || strings.Count(name, "/") <= 1 && !strings.ContainsAny(realm, "/@")
 }
 
+// PermLetters stand for the permissions to create, delete, read, write and administer.
+const PermLetters = "cdrwa"
+
+// PermOf returns the permission that one of [PermLetters] stands for.
+func PermOf(letter rune) wire.Perms {
+	const byBit = "rwcda"
+	return 1 << strings.IndexRune(byBit, letter)
+}
+
+// Spell returns the letters of perms.
+func Spell(perms wire.Perms) (letters string) {
+	for _, letter := range PermLetters {
+		if perms&PermOf(letter) != 0 {
+			letters += string(letter)
+		}
+	}
+	return letters
+}
+
 // Redact returns list as those without ADMIN see it: with no password hashes.
 func Redact(list []wire.ACL) []wire.ACL {
 	list = slices.Clone(list)

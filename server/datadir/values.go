@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zkd/zkd/internal/acl"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/store"
@@ -48,16 +49,7 @@ type ACL struct {
 func aclOf(list []wire.ACL) []ACL {
 	var out []ACL
 	for _, a := range list {
-		perms := ""
-		for _, p := range []struct {
-			bit    wire.Perms
-			letter string
-		}{{wire.PermCreate, "c"}, {wire.PermDelete, "d"}, {wire.PermRead, "r"}, {wire.PermWrite, "w"}, {wire.PermAdmin, "a"}} {
-			if a.Perms&p.bit != 0 {
-				perms += p.letter
-			}
-		}
-		out = append(out, ACL{a.Scheme, a.ID, perms})
+		out = append(out, ACL{a.Scheme, a.ID, acl.Spell(a.Perms)})
 	}
 	return out
 }

@@ -5,40 +5,29 @@ import (
 	"strings"
 
 	"github.com/zkd/zkd/client"
+	"github.com/zkd/zkd/internal/acl"
+	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/server/datadir"
 )
 
-const permLetters = "cdrwa"
-
-// permOf returns the permission of the letter at an index of permLetters.
-func permOf(index int) client.Perm {
-	return [...]client.Perm{client.PermCreate, client.PermDelete, client.PermRead, client.PermWrite, client.PermAdmin}[index]
-}
-
 // ParseACL cuts at the first and the last colon, since an id may hold more.
-func ParseACL(entries []string) (acl []client.ACL, err error) {
+func ParseACL(entries []string) (list []client.ACL, err error) {
 	for _, text := range entries {
 		scheme, rest, _ := strings.Cut(text, ":")
 		last := strings.LastIndexByte(rest, ':')
-		if last < 0 || strings.Trim(rest[last+1:], permLetters) != "" {
-			return nil, fmt.Errorf("%q is not an ACL entry: expected SCHEME:ID:PERMS, with PERMS from %s", text, permLetters)
+		if last < 0 || strings.Trim(rest[last+1:], acl.PermLetters) != "" {
+			return nil, fmt.Errorf("%q is not an ACL entry: expected SCHEME:ID:PERMS, with PERMS from %s", text, acl.PermLetters)
 		}
 		entry := client.ACL{Scheme: scheme, ID: rest[:last]}
 		for _, letter := range rest[last+1:] {
-			entry.Perms |= permOf(strings.IndexRune(permLetters, letter))
+			entry.Perms |= client.Perm(acl.PermOf(letter))
 		}
-		acl = append(acl, entry)
+		list = append(list, entry)
 	}
-	return acl, nil
+	return list, nil
 }
 
 // SpellACL returns an entry with its permissions as letters.
 func SpellACL(a client.ACL) datadir.ACL {
-	entry := datadir.ACL{Scheme: a.Scheme, ID: a.ID}
-	for i, letter := range permLetters {
-		if a.Perms&permOf(i) != 0 {
-			entry.Perms += string(letter)
-		}
-	}
-	return entry
+	return datadir.ACL{Scheme: a.Scheme, ID: a.ID, Perms: acl.Spell(wire.Perms(a.Perms))}
 }
