@@ -17,7 +17,6 @@ package snapshot
 import (
 	"encoding/binary"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/zkd/zkd/internal/format"
@@ -61,19 +60,8 @@ func Stat(disk FS, dir string, z Zxid) (Info, error) {
 
 // Sweep removes what writers that crashed left in dir. None may be at work.
 func Sweep(disk FS, dir string) error {
-	disk = vfs.OrOS(disk)
-	names, err := vfs.ListIfExists(disk, dir)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		if strings.HasPrefix(name, prefix) && strings.HasSuffix(name, tempSuffix) {
-			if err := disk.Remove(filepath.Join(dir, name)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	isTemp := func(name string) bool { return strings.HasPrefix(name, prefix) && strings.HasSuffix(name, tempSuffix) }
+	return format.RemoveMatching(vfs.OrOS(disk), dir, isTemp)
 }
 
 const blockOverhead = 4 + 4

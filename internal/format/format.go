@@ -133,6 +133,23 @@ func asidePath(disk vfs.FS, path string) (string, error) {
 	return aside, err
 }
 
+// RemoveMatching removes the files in dir whose names match. A missing folder has none.
+// The caller syncs the folder.
+func RemoveMatching(disk vfs.FS, dir string, matches func(name string) bool) error {
+	names, err := vfs.ListIfExists(disk, dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if matches(name) {
+			if err := disk.Remove(filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Remove removes a file unless it is already gone.
 func Remove(disk vfs.FS, path string) error {
 	if err := disk.Remove(path); !errors.Is(err, fs.ErrNotExist) {

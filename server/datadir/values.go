@@ -1,7 +1,6 @@
 package datadir
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -63,18 +62,14 @@ func checkPath(path string) error {
 	return nil
 }
 
-func logOf(o store.Options) txnlog.Options {
-	return txnlog.Options{FS: o.FS, Dir: cmp.Or(o.LogDir, o.DataDir)}
-}
-
 // scanLog visits the entries from first on, and perhaps a few before.
 func scanLog(o store.Options, first zab.Zxid, visit func(zab.Entry) error) (start zab.Zxid, s *txnlog.Survey, err error) {
-	segments, err := txnlog.Segments(logOf(o))
+	segments, err := txnlog.Segments(o.Log())
 	if err != nil {
 		return 0, nil, err
 	}
 	if len(segments) == 0 {
-		return 0, nil, fmt.Errorf("%s holds no zkd log", logOf(o).Dir)
+		return 0, nil, fmt.Errorf("%s holds no zkd log", o.Log().Dir)
 	}
 	snapshots, err := snapshot.List(o.FS, o.DataDir)
 	if err != nil {
@@ -90,6 +85,6 @@ func scanLog(o store.Options, first zab.Zxid, visit func(zab.Entry) error) (star
 			start = follows
 		}
 	}
-	s, err = txnlog.Scan(logOf(o), start, visit)
+	s, err = txnlog.Scan(o.Log(), start, visit)
 	return start, s, err
 }

@@ -159,16 +159,8 @@ func (c *claim) unmark() error {
 // clear durably removes what this try or an earlier one wrote, except the mark.
 func (c *claim) clear() error {
 	for _, dir := range c.Dirs {
-		names, err := c.Disk.List(dir)
-		if err != nil {
+		if err := format.RemoveMatching(c.Disk, dir, func(name string) bool { return c.Writes(name) || name == MarkDraft }); err != nil {
 			return err
-		}
-		for _, name := range names {
-			if c.Writes(name) || name == MarkDraft {
-				if err := c.Disk.Remove(filepath.Join(dir, name)); err != nil {
-					return err
-				}
-			}
 		}
 		if err := c.Disk.SyncDir(dir); err != nil {
 			return err

@@ -90,7 +90,7 @@ func (s *survey) refuseStrangers() error {
 }
 
 func (s *survey) newestSegment() string {
-	segments, _ := txnlog.Segments(s.opts.log()) // the scan has just listed them
+	segments, _ := txnlog.Segments(s.opts.Log()) // the scan has just listed them
 	if len(segments) == 0 {
 		return s.opts.LogDir
 	}

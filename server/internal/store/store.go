@@ -50,8 +50,9 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-func (o Options) log() txnlog.Options {
-	return txnlog.Options{FS: o.FS, Dir: o.LogDir, SegmentBytes: o.SegmentBytes, Rand: o.Rand}
+// Log returns where the store's log is.
+func (o Options) Log() txnlog.Options {
+	return txnlog.Options{FS: o.FS, Dir: cmp.Or(o.LogDir, o.DataDir), SegmentBytes: o.SegmentBytes, Rand: o.Rand}
 }
 
 func (o Options) dirs() []string {

@@ -62,7 +62,7 @@ func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	if err = s.findSnapshot(withTree); err != nil {
 		return nil, err
 	}
-	s.log, err = txnlog.Scan(o.log(), s.Snapshot, func(e zab.Entry) error {
+	s.log, err = txnlog.Scan(o.Log(), s.Snapshot, func(e zab.Entry) error {
 		if len(s.Entries) == cap(s.Entries) { // append's small steps would copy a long log five times
 			s.Entries = slices.Grow(s.Entries, len(s.Entries))
 		}
