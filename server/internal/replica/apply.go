@@ -133,10 +133,10 @@ func (r *Replica) publish(txn *tree.Txn, outcome *tree.Outcome) {
 	case txn.Op == wire.OpCreateSession:
 		session, _ := r.tree.Session(txn.Session)
 		r.welcome(asker, session)
-	case len(asker.queue) == 0 || asker.queue[0].xid != txn.Xid:
+	case len(asker.queue) == 0 || asker.queue[0].Xid != txn.Xid:
 		r.Hangup(asker) // no reply is better than another request's
 	default:
-		asker.reply(asker.pop().xid, int64(r.applied), outcome.Code, outcome.Reply)
+		asker.reply(asker.pop().Xid, int64(r.applied), outcome.Code, outcome.Reply)
 		if txn.Op == wire.OpCloseSession {
 			r.Hangup(asker)
 		}

@@ -18,7 +18,7 @@ const (
 // authenticate answers addauth at once, outside the queue. The identities belong to the
 // connection and not to the session, so nothing is logged.
 func (r *Replica) authenticate(c *Conn, q request) {
-	in := wire.NewReader(q.body)
+	in := wire.NewReader(q.Body)
 	var auth wire.AuthRequest
 	auth.Parse(&in)
 	if in.Err() != nil {
@@ -27,11 +27,11 @@ func (r *Replica) authenticate(c *Conn, q request) {
 	}
 	added, ok := r.cfg.Rules.ACL.Authenticate(auth.Scheme, auth.Credentials)
 	if !ok || !c.addIdentities(added...) {
-		c.reply(q.xid, 0, wire.AuthFailed, nil)
+		c.reply(q.Xid, 0, wire.AuthFailed, nil)
 		r.Hangup(c)
 		return
 	}
-	c.reply(q.xid, 0, wire.OK, nil)
+	c.reply(q.Xid, 0, wire.OK, nil)
 }
 
 func (c *Conn) addIdentities(added ...acl.Identity) bool {
@@ -48,14 +48,14 @@ func (c *Conn) addIdentities(added ...acl.Identity) bool {
 }
 
 func (r *Replica) stepSASL(c *Conn, q request) {
-	in := wire.NewReader(q.body)
+	in := wire.NewReader(q.Body)
 	token := in.Buffer()
 	if token == nil {
 		r.Hangup(c)
 		return
 	}
 	if r.cfg.SASLUsers == nil {
-		c.replySASL(q.xid, wire.OK, nil)
+		c.replySASL(q.Xid, wire.OK, nil)
 		return
 	}
 	if c.exchange == nil {
@@ -67,12 +67,12 @@ func (r *Replica) stepSASL(c *Conn, q request) {
 		if r.cfg.RequireSASL {
 			code = wire.SessionClosedRequireSASL
 		}
-		c.replySASL(q.xid, code, nil)
+		c.replySASL(q.Xid, code, nil)
 		r.Hangup(c)
 		return
 	}
 	c.loggedIn = c.loggedIn || user != ""
-	c.replySASL(q.xid, wire.OK, answer)
+	c.replySASL(q.Xid, wire.OK, answer)
 }
 
 // replySASL sends the one reply that has a body even when it is an error.
@@ -86,9 +86,9 @@ func (r *Replica) lacksLogin(c *Conn) bool { return r.cfg.RequireSASL && !c.logg
 
 // dismiss ends the session of a client that skipped a required login.
 func (r *Replica) dismiss(c *Conn, q request) {
-	c.reply(q.xid, 0, wire.SessionClosedRequireSASL, nil)
+	c.reply(q.Xid, 0, wire.SessionClosedRequireSASL, nil)
 	if r.mode == serving {
-		r.submit(c, &request{op: wire.OpCloseSession})
+		r.submit(c, &request{Request: wire.Request{Op: wire.OpCloseSession}})
 	}
 	r.Hangup(c)
 }

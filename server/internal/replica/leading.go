@@ -78,8 +78,8 @@ func (r *Replica) propose(txn *tree.Txn, origin tree.Origin, xid int32) {
 // submit sends a request on its way to the log. It does not go through tell,
 // which would put every write on the heap.
 func (r *Replica) submit(c *Conn, q *request) {
-	w := writeNote{conn: c.id, session: c.session, xid: q.xid, op: q.op, body: q.body, identities: c.identities}
-	q.sent, q.body = true, nil
+	w := writeNote{conn: c.id, caller: tree.Caller{Session: c.session, Identities: c.identities}, xid: q.Xid, op: q.Op, body: q.Body}
+	q.sent, q.Body = true, nil
 	if r.lead != nil {
 		w.act(r, r.leader)
 	} else {
@@ -95,7 +95,7 @@ func (w writeNote) act(r *Replica, from zab.ID) {
 		return
 	}
 	origin := tree.Origin{Member: from, Conn: w.conn}
-	lease := r.lead.leases[w.session]
+	lease := r.lead.leases[w.caller.Session]
 	switch {
 	case lease == nil:
 		// Its close is already in the log, and will close the connection.
@@ -105,16 +105,12 @@ func (w writeNote) act(r *Replica, from zab.ID) {
 		// no connection closes in the middle of handling its request.
 		r.node.Tell(from, movedNote{conn: w.conn}.encode())
 	case w.op == wire.OpCloseSession:
-		r.closeSession(at, w.session, origin, w.xid)
+		r.closeSession(at, w.caller.Session, origin, w.xid)
 	case w.op == wire.OpReconfig:
 		r.reconfigure(at, w, origin)
 	default:
-		r.propose(r.lead.planner.Write(at.zxid, at.ms(), w.caller(), w.op, w.body), origin, w.xid)
+		r.propose(r.lead.planner.Write(at.zxid, at.ms(), w.caller, w.op, w.body), origin, w.xid)
 	}
-}
-
-func (w writeNote) caller() tree.Caller {
-	return tree.Caller{Session: w.session, Identities: w.identities}
 }
 
 func (n movedNote) act(r *Replica, _ zab.ID) {

@@ -72,10 +72,10 @@ func (r *Replica) admitReadOnly(c *Conn) {
 }
 
 func (r *Replica) refuseReadOnly(c *Conn, q request) {
-	if q.op != wire.OpCloseSession {
-		c.reply(q.xid, int64(r.applied), wire.NotReadOnly, nil)
+	if q.Op != wire.OpCloseSession {
+		c.reply(q.Xid, int64(r.applied), wire.NotReadOnly, nil)
 		return
 	}
-	c.reply(q.xid, int64(r.applied), wire.OK, nil)
+	c.reply(q.Xid, int64(r.applied), wire.OK, nil)
 	r.Hangup(c)
 }

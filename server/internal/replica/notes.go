@@ -6,6 +6,7 @@ import (
 	"github.com/zkd/zkd/internal/acl"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 // A note is what one replica tells another outside the log. It is a tag and
@@ -29,12 +30,11 @@ const (
 type (
 	// writeNote forwards a client's write, with the identities that its ACL check needs.
 	writeNote struct {
-		conn       uint64
-		session    int64
-		xid        int32
-		op         wire.Op
-		body       []byte
-		identities []acl.Identity
+		conn   uint64
+		caller tree.Caller
+		xid    int32
+		op     wire.Op
+		body   []byte
 	}
 	// openNote asks for a new session.
 	openNote struct {
@@ -78,10 +78,10 @@ func startNote(tag byte, first uint64, extraBytes int) []byte {
 }
 
 func (n writeNote) encode() []byte {
-	b := wire.AppendInt64(startNote(tagWrite, n.conn, len(n.body)), n.session)
+	b := wire.AppendInt64(startNote(tagWrite, n.conn, len(n.body)), n.caller.Session)
 	b = wire.AppendInt32(wire.AppendInt32(b, n.xid), int32(n.op))
-	b = wire.AppendInt32(wire.AppendBuffer(b, n.body), int32(len(n.identities)))
-	for _, identity := range n.identities {
+	b = wire.AppendInt32(wire.AppendBuffer(b, n.body), int32(len(n.caller.Identities)))
+	for _, identity := range n.caller.Identities {
 		b = wire.AppendString(wire.AppendString(b, identity.Scheme), identity.ID)
 	}
 	return b
@@ -120,9 +120,9 @@ func decodeNote(data []byte) note {
 	var n note
 	switch data[0] {
 	case tagWrite:
-		w := writeNote{conn: first, session: in.Int64(), xid: in.Int32(), op: wire.Op(in.Int32()), body: in.Buffer()}
+		w := writeNote{conn: first, caller: tree.Caller{Session: in.Int64()}, xid: in.Int32(), op: wire.Op(in.Int32()), body: in.Buffer()}
 		for left := in.Int32(); left > 0 && in.Err() == nil; left-- {
-			w.identities = append(w.identities, acl.Identity{Scheme: in.String(), ID: in.String()})
+			w.caller.Identities = append(w.caller.Identities, acl.Identity{Scheme: in.String(), ID: in.String()})
 		}
 		n = w
 	case tagOpen:

@@ -8,11 +8,12 @@ import (
 
 	"github.com/zkd/zkd/internal/acl"
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/tree"
 )
 
 func oneOfEachNote(session int64) []note {
 	return []note{
-		writeNote{1, session, 3, wire.OpCreate, create("/a").Body.Append(nil), []acl.Identity{{Scheme: "digest", ID: "u:p"}}},
+		writeNote{1, tree.Caller{Session: session, Identities: []acl.Identity{{Scheme: "digest", ID: "u:p"}}}, 3, wire.OpCreate, create("/a").Body.Append(nil)},
 		openNote{1, time.Second},
 		resumeNote{1, session, time.Second, []byte("password")},
 		heardNote{[]int64{session, 2}},

@@ -14,7 +14,7 @@ import (
 func (r *Replica) reconfigure(at slot, w writeNote, origin tree.Origin) {
 	members, code := r.judgeReconfig(w)
 	if code != wire.OK {
-		r.propose(r.lead.planner.Refuse(at.zxid, at.ms(), w.session, w.op, code), origin, w.xid)
+		r.propose(r.lead.planner.Refuse(at.zxid, at.ms(), w.caller.Session, w.op, code), origin, w.xid)
 		return
 	}
 	r.proposeMembership(at, members, w, origin)
@@ -46,7 +46,7 @@ func (r *Replica) proposeMembership(at slot, members []zab.Member, w writeNote, 
 	// A standalone server clears what an ensemble left, or clients that track it would go there.
 	var payload []byte
 	if shown, _ := r.tree.Lookup(tree.ConfigPath); len(text) > 0 || shown.Stat().DataLength > 0 {
-		payload = r.encode(r.lead.planner.SetConfig(at.zxid, at.ms(), w.session, text), origin, w.xid)
+		payload = r.encode(r.lead.planner.SetConfig(at.zxid, at.ms(), w.caller.Session, text), origin, w.xid)
 	}
 	r.node.ProposeMembership(members, payload)
 }
@@ -73,7 +73,7 @@ func (r *Replica) judgeReconfig(w writeNote) ([]zab.Member, wire.Code) {
 	if code == wire.OK {
 		code = r.judgeMembers(members)
 	}
-	if code == wire.OK && !r.lead.planner.MayReconfigure(w.caller()) {
+	if code == wire.OK && !r.lead.planner.MayReconfigure(w.caller) {
 		code = wire.NoAuth
 	}
 	return members, code

@@ -12,22 +12,20 @@ import (
 // after the write before it and before the next one is applied. A sync holds
 // back the writes behind it, or they could overtake a read that waits for it.
 type request struct {
-	xid  int32
-	op   wire.Op
-	body []byte
+	wire.Request
 	size int
 	sent bool // it has gone to the leader, and its txn or barrier will answer it
 }
 
 func parseRequest(frame []byte) (request, bool) {
 	q, err := wire.ParseRequest(frame)
-	return request{xid: q.Xid, op: q.Op, body: q.Body, size: len(frame)}, err == nil
+	return request{Request: q, size: len(frame)}, err == nil
 }
 
-func (q request) isRead() bool { return q.op == wire.OpPing || q.op.IsRead() }
+func (q request) isRead() bool { return q.Op == wire.OpPing || q.Op.IsRead() }
 
 func (q request) isLogged() bool {
-	return q.op.IsWrite() || q.op == wire.OpCloseSession || q.op == wire.OpReconfig
+	return q.Op.IsWrite() || q.Op == wire.OpCloseSession || q.Op == wire.OpReconfig
 }
 
 // TryRead answers a frame if it is a read with nothing ahead of it, and
@@ -67,9 +65,9 @@ func (r *Replica) handleRequest(c *Conn, frame []byte) {
 	switch {
 	case !ok:
 		r.Hangup(c)
-	case q.op == wire.OpAuth:
+	case q.Op == wire.OpAuth:
 		r.authenticate(c, q)
-	case q.op == wire.OpSASL:
+	case q.Op == wire.OpSASL:
 		r.stepSASL(c, q)
 	case r.lacksLogin(c):
 		r.dismiss(c, q)
@@ -84,13 +82,13 @@ func (r *Replica) enqueue(c *Conn, q request) {
 	if q.isLogged() && c.syncs == 0 && r.mode == serving {
 		r.submit(c, &q)
 	}
-	q.body = bytes.Clone(q.body)
+	q.Body = bytes.Clone(q.Body)
 	c.queue = append(c.queue, q)
 	c.queuedBytes += q.size
 	switch {
-	case q.op == wire.OpSync:
+	case q.Op == wire.OpSync:
 		c.syncs++
-	case q.op == wire.OpCloseSession, !q.isLogged() && !q.isRead():
+	case q.Op == wire.OpCloseSession, !q.isLogged() && !q.isRead():
 		c.state = closing
 	}
 	r.advance(c)
@@ -103,12 +101,12 @@ func (r *Replica) advance(c *Conn) {
 		switch {
 		case q.isRead():
 			r.answerRead(c, c.pop())
-		case !q.isLogged() && q.op != wire.OpSync:
-			c.reply(q.xid, -1, wire.Unimplemented, nil)
+		case !q.isLogged() && q.Op != wire.OpSync:
+			c.reply(q.Xid, -1, wire.Unimplemented, nil)
 			r.Hangup(c)
 		case r.mode == readOnly:
 			r.refuseReadOnly(c, c.pop())
-		case q.op == wire.OpSync:
+		case q.Op == wire.OpSync:
 			c.queue[0].sent = true
 			r.node.Barrier(c.id)
 		default:
@@ -126,7 +124,7 @@ func (c *Conn) pop() request {
 		c.queue = c.queue[1:]
 	}
 	c.queuedBytes -= q.size
-	if q.op == wire.OpSync {
+	if q.Op == wire.OpSync {
 		c.syncs--
 	}
 	return q
@@ -135,17 +133,17 @@ func (c *Conn) pop() request {
 // answerRead builds the body in place behind its header, since it may be large.
 func (r *Replica) answerRead(c *Conn, q request) {
 	zxid := int64(r.applied)
-	if q.op == wire.OpPing {
+	if q.Op == wire.OpPing {
 		c.reply(wire.XidPing, zxid, wire.OK, nil)
 		return
 	}
 	reader := query.Reader{Tree: r.tree, Watches: r.watches, ACL: r.cfg.Rules.ACL}
-	frame, code := reader.Answer(wire.BeginReply(c.replyBuf), c, q.op, q.body)
+	frame, code := reader.Answer(wire.BeginReply(c.replyBuf), c, q.Op, q.Body)
 	if code != wire.OK {
-		c.reply(q.xid, zxid, code, nil)
+		c.reply(q.Xid, zxid, code, nil)
 		return
 	}
-	wire.FinishReply(frame, q.xid, zxid, wire.OK)
+	wire.FinishReply(frame, q.Xid, zxid, wire.OK)
 	c.replyBuf = c.send(frame)
 }
 
@@ -157,7 +155,7 @@ func (r *Replica) barrierPassed(connID uint64) {
 	case c == nil:
 	case c.state == awaitingLeader:
 		r.finishResume(c)
-	case len(c.queue) > 0 && c.queue[0].op == wire.OpSync:
+	case len(c.queue) > 0 && c.queue[0].Op == wire.OpSync:
 		r.finishSync(c)
 	}
 }
@@ -165,14 +163,14 @@ func (r *Replica) barrierPassed(connID uint64) {
 // finishSync answers a sync, and lets go of the writes that it held back, up to the next sync.
 func (r *Replica) finishSync(c *Conn) {
 	q := c.pop()
-	in := wire.NewReader(q.body)
+	in := wire.NewReader(q.Body)
 	path := in.Buffer()
 	if in.Err() != nil {
-		c.reply(q.xid, int64(r.applied), wire.MarshallingError, nil)
+		c.reply(q.Xid, int64(r.applied), wire.MarshallingError, nil)
 	} else {
-		c.reply(q.xid, int64(r.applied), wire.OK, wire.AppendBuffer(nil, path))
+		c.reply(q.Xid, int64(r.applied), wire.OK, wire.AppendBuffer(nil, path))
 	}
-	for i := 0; i < len(c.queue) && c.queue[i].op != wire.OpSync; i++ {
+	for i := 0; i < len(c.queue) && c.queue[i].Op != wire.OpSync; i++ {
 		if c.queue[i].isLogged() {
 			r.submit(c, &c.queue[i])
 		}
