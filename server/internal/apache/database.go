@@ -1,7 +1,6 @@
 package apache
 
 import (
-	"cmp"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -80,9 +79,7 @@ func (db *database) remove(path string) {
 	}
 }
 
-func (db *database) parent(path string) *node {
-	return db.nodes[cmp.Or(path[:max(0, strings.LastIndexByte(path, '/'))], "/")]
-}
+func (db *database) parent(path string) *node { return db.nodes[tree.ParentOf(path)] }
 
 func (db *database) replay(t *txn, path string) error {
 	if !t.zxid.Follows(db.last) || db.base == "" && db.last == 0 && t.zxid.Epoch() > 1 {

@@ -10,7 +10,6 @@ import (
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/netio"
 	"github.com/zkd/zkd/server/internal/peer"
-	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // ports holds the listeners. Its lock comes before the member's.
@@ -125,8 +124,7 @@ func (m *Member) followMembership() {
 }
 
 func (m *Member) movePorts() (clientMoved, peerMoved bool) {
-	var membership zab.Membership
-	m.Inspect(func(r *replica.Replica) { membership = r.Status().Quorum.Membership })
+	membership := m.State().Quorum.Membership
 	p := &m.ports
 	self, ok := membership.Find(m.cfg.Replica.Quorum.ID)
 	if !ok || m.cfg.Replica.Standalone || !membership.Dynamic {

@@ -146,7 +146,7 @@ func (t *Tree) create(at moment, c *Change, out *Outcome) error {
 		kind: c.Kind, tenure: c.Tenure,
 		czxid: at.zxid, mzxid: at.zxid, pzxid: at.zxid, ctime: at.timeMs, mtime: at.timeMs,
 	}
-	parent, _ := t.Lookup(parentOf(c.Path))
+	parent, _ := t.Lookup(ParentOf(c.Path))
 	if err := t.checkPlace(n.path, &n.state, &parent); err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func (t *Tree) delete(at moment, n *Node, out *Outcome) error {
 
 func (t *Tree) unlinkChild(at moment, n *Node, out *Outcome) {
 	t.remove(n)
-	parent, _ := t.Lookup(parentOf(n.path))
+	parent, _ := t.Lookup(ParentOf(n.path))
 	next := parent.body
 	next.children, next.pzxid = parent.children-1, at.zxid
 	t.update(&parent, &next)

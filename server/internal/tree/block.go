@@ -46,15 +46,13 @@ func nodeBlockKey(first string, ordinal uint64) []byte {
 
 // BlockNodes returns the nodes in one block of an image. Some blocks hold none.
 func BlockNodes(b zab.Block) ([]NodeView, error) {
-	if len(b.Key) == 0 || b.Key[0] != nodesKey {
-		return nil, nil
-	}
-	nodes, err := unpackNodes(nil, b.Data, &aclTable{})
+	var p Parsed
+	p.Parse(b)
 	var views []NodeView
-	for i := range nodes {
-		views = append(views, nodes[i].view())
+	for i := range p.nodes {
+		views = append(views, p.nodes[i].view())
 	}
-	return views, err
+	return views, p.err
 }
 
 type header struct {

@@ -78,8 +78,8 @@ func (t *Tree) countChildren() (map[slab.Ref]int32, error) {
 	var parent Node
 	for r := range t.nodes.From("") {
 		path := string(t.nodes.Key(r))
-		if parentOf(path) != parent.path {
-			parent, _ = t.Lookup(parentOf(path))
+		if ParentOf(path) != parent.path {
+			parent, _ = t.Lookup(ParentOf(path))
 		}
 		if err := t.checkPlace(path, &t.nodes.Value(r).state, &parent); err != nil {
 			return nil, fmt.Errorf("node %q: %w", path, err)

@@ -144,7 +144,7 @@ func (m *model) change(c Caller, part wire.Part) (code wire.Code) {
 			return first(pathCheck(q.Path), m.access(c, q.Path, wire.PermRead), versionCheck(q.Version, n.Stat.Version))
 		}
 		if code = first(unless(q.Path != "/" && !strings.Contains(q.Path, "\x00"), wire.BadArguments),
-			m.access(c, parentOf(q.Path), wire.PermDelete), unless(exists, wire.NoNode),
+			m.access(c, ParentOf(q.Path), wire.PermDelete), unless(exists, wire.NoNode),
 			versionCheck(q.Version, n.Stat.Version), unless(n.Stat.NumChildren == 0, wire.NotEmpty)); code == wire.OK {
 			m.remove(q.Path)
 		}
@@ -157,14 +157,14 @@ func (m *model) change(c Caller, part wire.Part) (code wire.Code) {
 
 func (m *model) create(c Caller, op wire.Op, q wire.CreateTTLRequest) wire.Code {
 	list, listOK := acl.Rules{}.Resolve(q.ACL, c.Identities)
-	parent, path := m.nodes[parentOf(q.Path)], q.Path
+	parent, path := m.nodes[ParentOf(q.Path)], q.Path
 	if q.Mode.IsSequential() {
 		path += fmt.Sprintf("%010d", parent.Creates)
 	}
 	_, taken := m.nodes[path]
 	ttlOK := q.Mode.IsTTL() == (op == wire.OpCreateTTL) && (!q.Mode.IsTTL() || q.TTLMs > 0 && q.TTLMs < 1<<40)
 	if code := first(unless(q.Mode.Known() && ttlOK && !strings.Contains(path, "\x00"), wire.BadArguments),
-		unless(listOK, wire.InvalidACL), m.access(c, parentOf(path), wire.PermCreate), pathCheck(path),
+		unless(listOK, wire.InvalidACL), m.access(c, ParentOf(path), wire.PermCreate), pathCheck(path),
 		unless(!taken, wire.NodeExists), unless(parent.Kind != Ephemeral, wire.NoChildrenForEphemerals)); code != wire.OK {
 		return code
 	}
@@ -195,7 +195,7 @@ func (m *model) remove(path string) {
 }
 
 func (m *model) adjustParent(path string, change int32) {
-	parent := m.nodes[parentOf(path)]
+	parent := m.nodes[ParentOf(path)]
 	parent.Creates += max(change, 0)
 	parent.Stat.NumChildren += change
 	parent.Stat.Cversion++

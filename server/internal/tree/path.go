@@ -21,8 +21,8 @@ func hasParent(path string) bool {
 	return strings.Contains(path, "/") && !strings.Contains(path, "\x00")
 }
 
-// parentOf returns what precedes the last slash.
-func parentOf(path string) string {
+// ParentOf returns what precedes the last slash.
+func ParentOf(path string) string {
 	if i := strings.LastIndexByte(path, '/'); i > 0 {
 		return path[:i]
 	}

@@ -21,7 +21,7 @@ func (p *Planner) planCreate(c Caller, q *request) wire.Code {
 	if !ok {
 		return wire.InvalidACL
 	}
-	parentPath := parentOf(q.Path)
+	parentPath := ParentOf(q.Path)
 	parent, code := p.access(c, parentPath, wire.PermCreate)
 	if code != wire.OK {
 		return code
@@ -78,7 +78,7 @@ func (p *Planner) planDelete(c Caller, q *request) wire.Code {
 	if !hasParent(q.Path) || isSystem(q.Path) {
 		return wire.BadArguments
 	}
-	if _, code := p.access(c, parentOf(q.Path), wire.PermDelete); code != wire.OK {
+	if _, code := p.access(c, ParentOf(q.Path), wire.PermDelete); code != wire.OK {
 		return code
 	}
 	d := p.future.node(q.Path)
@@ -96,7 +96,7 @@ func (p *Planner) planDelete(c Caller, q *request) wire.Code {
 }
 
 func (p *Planner) unlink(path string, d draft) {
-	parentPath := parentOf(path)
+	parentPath := ParentOf(path)
 	parent := p.future.node(parentPath)
 	parent.children--
 	p.put(parentPath, parent)

@@ -57,9 +57,7 @@ func (p *Planner) Session(id int64) (Session, bool) { return p.future.session(id
 func (p *Planner) start(z zab.Zxid, nowMs, session int64, op wire.Op) *Txn {
 	p.zxid, p.replaced = z, p.replaced[:0]
 	p.txn = Txn{Session: session, Op: op, Time: nowMs, Changes: p.txn.Changes[:0]}
-	if len(p.usageBefore) > 0 {
-		clear(p.usageBefore)
-	}
+	clear(p.usageBefore)
 	return &p.txn
 }
 

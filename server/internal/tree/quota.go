@@ -86,7 +86,7 @@ func statsOwner(path string) (string, bool) {
 	if !isQuotaNode(path) || !strings.HasSuffix(path, statsName) {
 		return "", false
 	}
-	return parentOf(path[len(quotaPath):]), true
+	return ParentOf(path[len(quotaPath):]), true
 }
 
 // governingQuota returns the folder of the innermost quota that covers path,
@@ -143,7 +143,7 @@ func (t *Tree) measure(path string) usage {
 func (t *Tree) RecountQuotas() {
 	for r := range t.descendants(quotaPath) {
 		n := t.nodeAt(r)
-		if owner, ok := statsOwner(n.path); ok && t.Has(parentOf(n.path)+limitsName) {
+		if owner, ok := statsOwner(n.path); ok && t.Has(ParentOf(n.path)+limitsName) {
 			t.writeUsage(&n, t.measure(owner).String())
 		}
 	}
