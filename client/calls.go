@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,10 +34,7 @@ func (c calls) lifetime() context.Context {
 }
 
 func (c calls) interrupted(ctx context.Context) error {
-	if err := context.Cause(c.lifetime()); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(context.Cause(c.lifetime()), ctx.Err())
 }
 
 // await waits for a usable connection of a generation later than after, or until patience ends.
@@ -173,10 +171,7 @@ func write[T any](ctx context.Context, c calls, size int, request func(*zk.Conn)
 	if err := rejection(f.err); err != nil {
 		return f.result, err
 	}
-	cause := context.Cause(f.session.Context())
-	if cause == nil {
-		cause = failure(f.err)
-	}
+	cause := cmp.Or(context.Cause(f.session.Context()), failure(f.err))
 	if codeOf(f.err) == guard.CodeNotSent {
 		return none, notSent(cause)
 	}

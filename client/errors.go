@@ -133,9 +133,7 @@ func failure(err error) error {
 
 // codeOf recovers a code that the library has no name for, and reports only as text.
 func codeOf(err error) (code int) {
-	if _, scanErr := fmt.Sscanf(err.Error(), "unknown error: %d", &code); scanErr != nil {
-		return 0
-	}
+	_, _ = fmt.Sscanf(err.Error(), "unknown error: %d", &code) // any other text leaves it zero
 	return code
 }
 

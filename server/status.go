@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/zkd/zkd/internal/zab"
@@ -86,7 +87,7 @@ func (s *Server) Status() Status {
 	s.node.Conns.Observe(func(_ *replica.Replica, now conns.Status) { n = now })
 	status := Status{
 		ID:          s.id,
-		Mode:        Mode(n.Mode),
+		Mode:        cmp.Or(Mode(n.Mode), ModeUnavailable),
 		Serving:     n.Serving,
 		Waiting:     n.Idle,
 		Quarantined: n.Quorum.Epochs.Standing >= zab.Quarantined,
@@ -113,9 +114,6 @@ func (s *Server) Status() Status {
 		SnapSyncs:   histogram(n.Syncs[quorum.SyncSnap]),
 		Fsyncs:      histogram(n.Fsyncs),
 		Snapshots:   histogram(n.Snapshots),
-	}
-	if n.Mode == "" {
-		status.Mode = ModeUnavailable
 	}
 	status.SyncedFollowers, status.SyncedObservers = n.SyncedLearners()
 	status.Learners, status.PendingSyncs = len(n.Quorum.Followers), n.Quorum.Barriers

@@ -53,10 +53,8 @@ func (h header) size() int64 {
 }
 
 func (h header) encode() []byte {
-	data := format.Stamp(segmentMagic, segmentVersion)
-	for _, word := range []uint64{uint64(h.follows), uint64(h.salt), h.tag} {
-		data = binary.BigEndian.AppendUint64(data, word)
-	}
+	words := []uint64{uint64(h.follows), uint64(h.salt), h.tag}
+	data, _ := binary.Append(format.Stamp(segmentMagic, segmentVersion), binary.BigEndian, words) // their size is fixed, so this cannot fail
 	return format.AppendChecksum(data)
 }
 

@@ -6,6 +6,7 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -50,12 +51,7 @@ type File interface {
 }
 
 // OrOS returns fs, or the real disk if fs is nil.
-func OrOS(fs FS) FS {
-	if fs == nil {
-		return OS{}
-	}
-	return fs
-}
+func OrOS(fs FS) FS { return cmp.Or[FS](fs, OS{}) }
 
 // ReadFile returns the contents of a file.
 func ReadFile(fs FS, path string) ([]byte, error) {

@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -38,9 +39,7 @@ func (m *Mesh) secureAccept(ctx context.Context, l *Link) error {
 	config.ClientAuth = tls.RequireAndVerifyClientCert
 	config.GetConfigForClient = nil // it could hand back a config that verifies nothing
 	config.SessionTicketsDisabled = true
-	if config.ClientCAs == nil {
-		config.ClientCAs = config.RootCAs
-	}
+	config.ClientCAs = cmp.Or(config.ClientCAs, config.RootCAs)
 	return l.handshake(ctx, tls.Server(l.raw, config))
 }
 

@@ -2,6 +2,7 @@
 package query
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/zkd/zkd/internal/acl"
@@ -59,10 +60,7 @@ func (r Reader) Answer(dst []byte, c Client, op wire.Op, body []byte) ([]byte, w
 
 // lookup takes the empty path for the root, as Apache does.
 func (r Reader) lookup(path string) (tree.Node, bool) {
-	if path == "" {
-		path = "/"
-	}
-	return r.Tree.Lookup(path)
+	return r.Tree.Lookup(cmp.Or(path, "/"))
 }
 
 // access returns the node at path, if it exists and c holds one of perms on it.
