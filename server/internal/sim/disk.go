@@ -3,7 +3,7 @@ package sim
 import (
 	"github.com/zkd/zkd/quorum"
 	"github.com/zkd/zkd/server/internal/replica"
-	"github.com/zkd/zkd/server/internal/store"
+	"github.com/zkd/zkd/snapshot"
 )
 
 // write takes time before the disk does anything, and more before the replica hears of it.
@@ -58,7 +58,7 @@ func (m *member) diskFailed(err error) {
 
 // checkpoint writes a block at a time, while the replica goes on.
 func (m *member) checkpoint(c *replica.Checkpoint) {
-	var file *store.Checkpoint
+	var file *snapshot.Writer
 	var step func() error
 	step = func() (err error) {
 		p := m.process
@@ -67,7 +67,7 @@ func (m *member) checkpoint(c *replica.Checkpoint) {
 			return nil
 		}
 		if file == nil {
-			file, err = p.store.BeginCheckpoint(c.Zxid, c.Membership)
+			file, err = p.store.CreateSnapshot(c.Zxid, c.Membership)
 		} else if block, more := c.Next(); more {
 			err = file.Add(block)
 		} else {
@@ -81,9 +81,9 @@ func (m *member) checkpoint(c *replica.Checkpoint) {
 	m.useDisk(step)
 }
 
-func (m *member) finishCheckpoint(c *replica.Checkpoint, file *store.Checkpoint) error {
+func (m *member) finishCheckpoint(c *replica.Checkpoint, file *snapshot.Writer) error {
 	p := m.process
-	bytes, err := file.Finish()
+	bytes, err := p.store.FinishCheckpoint(file)
 	if err == nil && m.process == p {
 		m.w.logf("%v has a checkpoint at %v", m, c.Zxid)
 		m.w.reached.hit(checkpointed)

@@ -12,60 +12,40 @@ import (
 // Checkpoint stores the blocks that next yields as the snapshot at z, which
 // must be committed. It returns the size of the file.
 func (s *Store) Checkpoint(z zab.Zxid, membership []byte, next func() (zab.Block, bool, error)) (bytes int64, err error) {
-	c, err := s.BeginCheckpoint(z, membership)
+	w, err := s.CreateSnapshot(z, membership)
 	if err != nil {
 		return 0, err
 	}
 	for {
 		b, more, err := next()
 		if err == nil && !more {
-			return c.Finish()
+			return s.FinishCheckpoint(w)
 		}
 		if err == nil {
-			err = c.Add(b)
+			err = w.Add(b)
 		}
 		if err != nil {
-			return 0, errors.Join(err, c.Abort())
+			return 0, errors.Join(err, w.Abort())
 		}
 	}
 }
 
-// Checkpoint is a snapshot of the member's own tree, part written.
-type Checkpoint struct {
-	store  *Store
-	writer *snapshot.Writer
-}
-
-// BeginCheckpoint is [Store.Checkpoint] in steps. End it with Finish or Abort.
-func (s *Store) BeginCheckpoint(z zab.Zxid, membership []byte) (*Checkpoint, error) {
-	w, err := s.createSnapshot(z, membership)
-	if err != nil {
-		return nil, err
-	}
-	return &Checkpoint{store: s, writer: w}, nil
-}
-
-func (s *Store) createSnapshot(z zab.Zxid, membership []byte) (*snapshot.Writer, error) {
+// CreateSnapshot starts a snapshot in the store's folder. For [Store.Checkpoint] in steps,
+// add the blocks, and end it with [Store.FinishCheckpoint] or its own Abort.
+func (s *Store) CreateSnapshot(z zab.Zxid, membership []byte) (*snapshot.Writer, error) {
 	if err := s.repair(); err != nil {
 		return nil, err
 	}
 	return snapshot.Create(s.opts.FS, s.opts.DataDir, snapshot.Header{Zxid: z, Membership: membership, Tag: uint64(s.tag)})
 }
 
-// Add appends the next block.
-func (c *Checkpoint) Add(b zab.Block) error { return c.writer.Add(b) }
-
-// Abort drops the unfinished snapshot.
-func (c *Checkpoint) Abort() error { return c.writer.Abort() }
-
-// Finish verifies and publishes the snapshot, then removes the oldest ones and
+// FinishCheckpoint verifies and publishes the snapshot, then removes the oldest ones and
 // the log behind those that are kept.
-func (c *Checkpoint) Finish() (bytes int64, err error) {
-	info, err := c.writer.Commit()
+func (s *Store) FinishCheckpoint(w *snapshot.Writer) (bytes int64, err error) {
+	info, err := w.Commit()
 	if err != nil {
 		return 0, err
 	}
-	s := c.store
 	kept, err := s.trimSnapshots(info.Zxid)
 	if err != nil {
 		return 0, err

@@ -26,7 +26,7 @@ func (s *Store) BeginReceive(z zab.Zxid, membership []byte) error {
 	if err := s.AbortReceive(); err != nil {
 		return err
 	}
-	w, err := s.createSnapshot(z, membership)
+	w, err := s.CreateSnapshot(z, membership)
 	if err == nil {
 		s.incoming = &incoming{zxid: z, writer: w, loader: tree.NewLoader()}
 	}
