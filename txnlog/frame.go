@@ -83,37 +83,33 @@ type encoder struct {
 	salt salt
 }
 
-// frame appends a frame with its checksum and length left blank, for finish to fill in.
-func (e *encoder) frame(t frameType, data []byte, words ...uint64) (start int) {
-	start = len(e.buf)
-	e.buf = append(e.buf, 0, 0, 0, 0, 0, 0, 0, 0, byte(t))
+// frame appends a frame whose payload is the words and then the parts.
+func (e *encoder) frame(t frameType, words []uint64, parts ...[]byte) {
+	start := len(e.buf)
+	e.buf = append(e.buf, 0, 0, 0, 0, 0, 0, 0, 0, byte(t)) // the checksum and length are filled in below
 	for _, w := range words {
 		e.buf = binary.BigEndian.AppendUint64(e.buf, w)
 	}
-	e.buf = append(e.buf, data...)
-	return start
-}
-
-func (e *encoder) finish(start int) {
+	for _, part := range parts {
+		e.buf = append(e.buf, part...)
+	}
 	frame := e.buf[start:]
 	binary.BigEndian.PutUint32(frame[4:], uint32(len(frame)-frameOverhead))
 	binary.BigEndian.PutUint32(frame, e.salt.checksum(e.base+int64(start), frame[4:]))
 }
 
 func (e *encoder) batch(marker Zxid) {
-	e.finish(e.frame(frameBatch, nil, uint64(e.salt), uint64(marker)))
+	e.frame(frameBatch, []uint64{uint64(e.salt), uint64(marker)})
 }
 
 // stop adds an end or a seal. They are of one size, so each can overwrite the other.
-func (e *encoder) stop(t frameType) { e.finish(e.frame(t, nil, uint64(e.salt))) }
+func (e *encoder) stop(t frameType) { e.frame(t, []uint64{uint64(e.salt)}) }
 
 // offset is where the next frame will lie.
 func (e *encoder) offset() int64 { return e.base + int64(len(e.buf)) }
 
 func (e *encoder) entry(entry *Entry) {
-	start := e.frame(frameEntry, []byte{byte(entry.Kind)}, uint64(entry.Zxid), uint64(entry.Prev))
-	e.buf = append(e.buf, entry.Data...)
-	e.finish(start)
+	e.frame(frameEntry, []uint64{uint64(entry.Zxid), uint64(entry.Prev)}, []byte{byte(entry.Kind)}, entry.Data)
 }
 
 // decodeFrame returns the frame at offset, or type zero if no sound one is there.

@@ -78,8 +78,7 @@ func CheckStamp(file string, offset int64, data []byte, magic string, version ui
 
 // Path returns the path of the file that has a prefix and a zxid for its name.
 func Path(dir, prefix string, z zab.Zxid) string {
-	hex := strconv.FormatUint(uint64(z), 16)
-	return filepath.Join(dir, prefix+"0000000000000000"[len(hex):]+hex)
+	return filepath.Join(dir, fmt.Sprintf("%s%016x", prefix, uint64(z)))
 }
 
 // List returns the zxids that [Path] made names of, rising. A missing folder has none.

@@ -87,10 +87,7 @@ func writeSnapshot(disk vfs.FS, path string, t *tree.Tree) error {
 	}
 	sum := adler32.New()
 	out := bufio.NewWriterSize(io.NewOffsetWriter(f, 0), 256<<10)
-	encodeSnapshot(t, func(data []byte) {
-		sum.Write(data)
-		_, _ = out.Write(data) // Flush reports it
-	})
+	encodeSnapshot(t, io.MultiWriter(sum, out))
 	_, _ = out.Write(wire.AppendString(wire.AppendInt64(nil, int64(sum.Sum32())), endOfNodes))
 	if err = out.Flush(); err == nil {
 		err = f.Sync()
@@ -98,7 +95,8 @@ func writeSnapshot(disk vfs.FS, path string, t *tree.Tree) error {
 	return errors.Join(err, f.Close())
 }
 
-func encodeSnapshot(t *tree.Tree, write func([]byte)) {
+// encodeSnapshot leaves it to the caller's Flush to report an error from w.
+func encodeSnapshot(t *tree.Tree, w io.Writer) {
 	const databaseID = -1
 	buf := wire.AppendInt64(wire.AppendInt32([]byte(snapshotMagic), formatVersion), databaseID)
 	sessions := t.Sessions()
@@ -121,12 +119,12 @@ func encodeSnapshot(t *tree.Tree, write func([]byte)) {
 	for v := range t.Walk() {
 		numberOf(v.ACL)
 	}
-	write(slices.Concat(wire.AppendInt32(buf, int32(len(numbers))), table))
+	_, _ = w.Write(slices.Concat(wire.AppendInt32(buf, int32(len(numbers))), table))
 
 	for v := range t.Walk() {
 		buf = wire.AppendBuffer(wire.AppendString(buf[:0], storedPath(v.Path)), v.Data)
 		buf = statOf(&v).append(wire.AppendInt64(buf, numberOf(v.ACL)))
-		write(buf)
+		_, _ = w.Write(buf)
 	}
-	write(wire.AppendString(nil, endOfNodes))
+	_, _ = w.Write(wire.AppendString(nil, endOfNodes))
 }
