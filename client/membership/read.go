@@ -132,7 +132,10 @@ func (t *Table) readHeartbeat(ctx context.Context, s *client.Session, name strin
 	if err != nil {
 		return time.Time{}, stat, err
 	}
-	at, err := decodeHeartbeat(name, data)
+	var at time.Time
+	if err = at.UnmarshalJSON(data); err != nil {
+		err = fmt.Errorf("%w: heartbeat of %q: %w", ErrCorrupt, name, err)
+	}
 	return at, stat, err
 }
 

@@ -108,10 +108,3 @@ func decodeRow(name string, data []byte) (row Row, err error) {
 	}
 	return row, nil
 }
-
-func decodeHeartbeat(name string, data []byte) (at time.Time, err error) {
-	if err := at.UnmarshalJSON(data); err != nil {
-		return at, fmt.Errorf("%w: heartbeat of %q: %w", ErrCorrupt, name, err)
-	}
-	return at, nil
-}

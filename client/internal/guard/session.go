@@ -64,11 +64,12 @@ type Session struct {
 	conn   *zk.Conn
 	terms  atomic.Pointer[terms]
 
-	greeted chan struct{} // a link finished its handshake
-	sunk    chan struct{} // closed once the library has been given the sink
-	done    chan struct{}
-	calls   sync.WaitGroup
-	sinks   sync.WaitGroup
+	greeted  chan struct{} // a link finished its handshake
+	sunk     chan struct{} // closed once the library has been given the sink
+	done     chan struct{}
+	calls    sync.WaitGroup
+	sinks    sync.WaitGroup
+	sinkOnce sync.Once
 
 	mu    sync.Mutex
 	link  *Link // the newest, in whatever state

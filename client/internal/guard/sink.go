@@ -12,11 +12,7 @@ import (
 func (s *Session) newSink() net.Conn {
 	library, sink := net.Pipe()
 	s.sinks.Go(func() { serveSink(sink) })
-	select {
-	case <-s.sunk:
-	default:
-		close(s.sunk)
-	}
+	s.sinkOnce.Do(func() { close(s.sunk) })
 	return library
 }
 

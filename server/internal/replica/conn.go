@@ -92,10 +92,6 @@ type connTable struct {
 	lastID    uint64
 }
 
-func newConnTable() connTable {
-	return connTable{byID: map[uint64]*Conn{}, bySession: map[int64]*Conn{}}
-}
-
 // each visits the connections, which visit may close.
 func (t *connTable) each(visit func(*Conn)) {
 	for _, c := range slices.Clone(t.all) {

@@ -27,8 +27,6 @@ func (out *Outcome) emit(t wire.EventType, n *Node) {
 	out.Events = append(out.Events, Event{t, n.path, n.ACL()})
 }
 
-var errNoNode = errors.New("no such node")
-
 // Apply makes txn part of the tree, and overwrites out. It keeps none of
 // txn's slices. An error means that txn was not planned against this state,
 // and leaves the tree as it was.
@@ -124,7 +122,7 @@ func (t *Tree) applyChange(at moment, c *Change, out *Outcome) error {
 	case c.Op.IsCreate():
 		err = t.create(at, c, out)
 	case !exists:
-		err = errNoNode
+		err = errors.New("no such node")
 	case c.Op == wire.OpDelete:
 		err = t.delete(at, &n, out)
 	case c.Op == wire.OpSetData || c.Op == wire.OpReconfig:

@@ -56,8 +56,7 @@ func (t *Table) collect(chosen []Watcher, kind Kind, path string) []Watcher {
 			chosen = append(chosen, h.watcher)
 		}
 		if oneShot {
-			h.forget(kind, path)
-			t.count.Add(-1)
+			t.forget(h, kind, path)
 		}
 	}
 	if oneShot {

@@ -63,9 +63,11 @@ type holder struct {
 	toldOf  uint64 // the last firing that chose it
 }
 
-func (h *holder) forget(kind Kind, path string) {
+// forget takes a watch off the books, but not out of its ring.
+func (t *Table) forget(h *holder, kind Kind, path string) {
 	delete(h.watches[kind], path)
 	h.weight -= overhead + len(path)
+	t.count.Add(-1)
 }
 
 // NewTable returns an empty Table, which withholds events as rules say.
@@ -154,6 +156,5 @@ func (t *Table) unlink(w *watch, kind Kind, path string) {
 		t.rings[kind][path] = w.next
 	}
 	w.prev.next, w.next.prev = w.next, w.prev
-	w.holder.forget(kind, path)
-	t.count.Add(-1)
+	t.forget(w.holder, kind, path)
 }

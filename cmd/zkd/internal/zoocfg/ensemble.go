@@ -57,11 +57,7 @@ func (l *loader) includeDynamicFile() {
 	if path == "" {
 		return
 	}
-	text, err := readText(path)
-	var dynamic []setting
-	if err == nil {
-		dynamic, err = parseProperties(path, text)
-	}
+	dynamic, err := readProperties(path)
 	if err != nil {
 		l.fail(key, "%v", err)
 		return

@@ -16,6 +16,14 @@ type setting struct {
 	origin     string // file:line, or the flag
 }
 
+func readProperties(path string) ([]setting, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseProperties(path, text)
+}
+
 // parseProperties reads the format of java.util.Properties. Libraries for it
 // drop the line numbers that our messages need.
 func parseProperties(name, text string) ([]setting, error) {

@@ -29,11 +29,7 @@ type Config struct {
 // Load reads the zoo.cfg at path. jvmFlags is a JVM's command line, whose -D
 // flags supply the keys that the file leaves out. The error lists every fault.
 func Load(path, jvmFlags string) (Config, error) {
-	text, err := readText(path)
-	if err != nil {
-		return Config{}, err
-	}
-	file, err := parseProperties(path, text)
+	file, err := readProperties(path)
 	if err != nil {
 		return Config{}, err
 	}
