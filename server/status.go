@@ -121,7 +121,8 @@ func (s *Server) Status() Status {
 	if s.PeerAddr() != nil {
 		status.ConfigVersion = int64(n.Quorum.Membership.Version)
 		for _, m := range n.Quorum.Membership.Members {
-			status.Members = append(status.Members, publicMember(m))
+			listed := Member{ID: int64(m.ID), Host: m.Host, PeerPort: m.PeerPort, ElectionPort: m.ElectionPort, ClientAddr: m.ClientAddr, Observer: m.Observer}
+			status.Members = append(status.Members, listed)
 		}
 	}
 	return status
@@ -135,8 +136,4 @@ func histogram(h member.Histogram) Histogram {
 		out.Buckets = append(out.Buckets, Bucket{UpTo: member.Bound(i), Count: below})
 	}
 	return out
-}
-
-func publicMember(m zab.Member) Member {
-	return Member{ID: int64(m.ID), Host: m.Host, PeerPort: m.PeerPort, ElectionPort: m.ElectionPort, ClientAddr: m.ClientAddr, Observer: m.Observer}
 }
