@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"slices"
@@ -19,6 +18,9 @@ import (
 )
 
 // Cluster is an ensemble whose controls return errors. It is safe for concurrent use.
+//
+// An error about a control's arguments is an [io/fs.ErrInvalid], and one about a session that the
+// ensemble does not have an [io/fs.ErrNotExist].
 type Cluster struct {
 	opts      options
 	log       *slog.Logger
@@ -34,7 +36,8 @@ type Cluster struct {
 	closing   atomic.Bool
 	// turn is held while a member starts or stops. A mutex would not let
 	// synctest's clock move meanwhile.
-	turn chan struct{}
+	turn    chan struct{}
+	clients []string // the names given out; under turn
 
 	// Nodes take mu while they hold their own locks, so no node is called under it.
 	mu         sync.Mutex
@@ -42,27 +45,39 @@ type Cluster struct {
 	lastID     int
 	trace      []Event
 	unexpected []error // faults of members that no control brought about
+	doubts     []doubt
 }
 
 // Launch starts an ensemble, and returns once every member serves. The caller must Close it.
 func Launch(opts ...Option) (*Cluster, error) {
-	o, err := newOptions(opts)
+	o, err := newOptions(opts...)
 	if err != nil {
 		return nil, err
 	}
+	if o.search != nil {
+		return nil, misuse("%s is an option of Explore", o.search.firstOption)
+	}
+	return launch(o)
+}
+
+func launch(o options) (*Cluster, error) {
 	c := &Cluster{opts: o, log: cmp.Or(o.logger, slog.New(slog.DiscardHandler)), turn: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	c.gate = gate{changes: &c.changes, maxFrameSize: o.maxFrameSize, proxies: map[*proxy]struct{}{}}
+	c.gate = gate{
+		changes: &c.changes, workers: &c.workers, maxFrameSize: o.maxFrameSize,
+		proxies: map[*proxy]struct{}{}, names: map[string]string{},
+		timeline: timeline{began: time.Now()}, activity: activity{away: map[int64]time.Time{}},
+	}
 	c.peers = peerNetwork{sides: map[int]int{}, paused: map[int]bool{}, shapes: map[route]shape{}, links: map[*peerConn]struct{}{}}
 	c.peers.changed.L = &c.peers.mu
-	if err := c.launch(); err != nil {
+	if err := c.startAll(); err != nil {
 		c.tearDown()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Cluster) launch() (err error) {
+func (c *Cluster) startAll() (err error) {
 	if c.opts.tls {
 		if c.authority, err = testcert.NewAuthority(); err != nil {
 			return err
@@ -94,6 +109,13 @@ func (c *Cluster) Close() error {
 	}
 	err := c.checkAgreement()
 	c.tearDown()
+	for _, d := range c.takeDoubts(nil) {
+		if c.opts.strict {
+			err = errors.Join(err, errors.New(d.text))
+		} else if d.unless != nil { // the others were logged at once
+			c.log.Warn(d.text)
+		}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return errors.Join(err, errors.Join(c.unexpected...))
@@ -119,7 +141,11 @@ func (c *Cluster) tearDown() {
 
 // exclusively runs a change to which members run.
 func (c *Cluster) exclusively(change func() error) error {
-	c.turn <- struct{}{}
+	select {
+	case c.turn <- struct{}{}:
+	case <-c.ctx.Done(): // Close has the turn, and may be waiting for a callback that called this
+		return errClosed
+	}
 	defer func() { <-c.turn }()
 	if c.ctx.Err() != nil {
 		return errClosed
@@ -135,14 +161,14 @@ func (c *Cluster) all() []*member {
 
 func (c *Cluster) find(ids ...int) ([]*member, error) {
 	if len(ids) == 0 {
-		return nil, errors.New("no member is named")
+		return nil, misuse("no member is named")
 	}
 	all := c.all()
 	var found []*member
 	for _, id := range ids {
 		i := slices.IndexFunc(all, func(m *member) bool { return m.id == id })
 		if i < 0 {
-			return nil, fmt.Errorf("there is no member %d: the members are %v", id, c.IDs())
+			return nil, misuse("there is no member %d: the members are %v", id, c.IDs())
 		}
 		if !slices.Contains(found, all[i]) {
 			found = append(found, all[i])
@@ -224,7 +250,7 @@ func (c *Cluster) Command(id int, word string) (string, error) {
 	}
 	answer, ok := n.Words.Command(word)
 	if !ok {
-		return "", fmt.Errorf("%q is not a four-letter word", word)
+		return "", misuse("%q is not a four-letter word", word)
 	}
 	return answer, nil
 }

@@ -13,14 +13,14 @@ import (
 // goroutine; others can use the Cluster field, whose controls return errors.
 //
 // What never fails a test comes from the embedded [Cluster]: Addrs, ConnectString, Dial and
-// DialContext lead to the members; IDs, Now, Faults and Trace describe them.
+// DialContext lead to the members; IDs, Now, Faults, Timeline and Trace describe them.
 type Ensemble struct {
 	*Cluster
 	t testing.TB
 }
 
-// Start starts an ensemble, and returns once every member serves. The test's
-// cleanup closes it, and shows the members' logs if the test has failed.
+// Start starts an ensemble, and returns once every member serves. The test's cleanup closes it.
+// If the test has failed, it shows the clients' [Cluster.Timeline] and the members' logs.
 func Start(t testing.TB, opts ...Option) *Ensemble {
 	t.Helper()
 	logs := &logTail{}
@@ -39,11 +39,38 @@ func Start(t testing.TB, opts ...Option) *Ensemble {
 			t.Errorf("zktest: Close: %v", err)
 		}
 	})
-	return c.For(t)
+	e := &Ensemble{c, t}
+	t.Cleanup(func() { e.review(c.takeDoubts(e, nil)) })
+	return e
 }
 
 // For returns controls that fail t, for tests that share a Cluster from TestMain.
-func (c *Cluster) For(t testing.TB) *Ensemble { return &Ensemble{c, t} }
+func (c *Cluster) For(t testing.TB) *Ensemble {
+	e := &Ensemble{c, t}
+	t.Cleanup(func() { e.review(c.takeDoubts(e)) })
+	return e
+}
+
+// review tells a test that has ended what its author should know.
+func (e *Ensemble) review(doubts []doubt) {
+	e.voice(doubts)
+	if !e.t.Failed() {
+		return
+	}
+	if timeline := e.Timeline(); timeline != "" {
+		e.t.Logf("zktest: what the clients did:\n%s", timeline)
+	}
+}
+
+func (e *Ensemble) voice(doubts []doubt) {
+	for _, d := range doubts {
+		if e.opts.strict {
+			e.t.Errorf("zktest: %s", d.text)
+		} else {
+			e.t.Logf("zktest: %s", d.text)
+		}
+	}
+}
 
 func (e *Ensemble) check(control string, err error) {
 	e.t.Helper()

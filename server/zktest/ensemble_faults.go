@@ -37,20 +37,20 @@ func (e *Ensemble) Heal() {
 }
 
 // Once does something to the next request that fits. Where several faults fit,
-// the oldest strikes.
+// the oldest strikes. If it never strikes, the test's log says so; see [Strict].
 func (e *Ensemble) Once(m Match, a Action) *Fault {
 	e.t.Helper()
-	return resultOf(e.Cluster.Once(m, a)).orFail(e, "Once")
+	return resultOf(e.intercept(e, m, a, true)).orFail(e, "Once")
 }
 
 // Always does something to every request that fits, until the fault is released.
 func (e *Ensemble) Always(m Match, a Action) *Fault {
 	e.t.Helper()
-	return resultOf(e.Cluster.Always(m, a)).orFail(e, "Always")
+	return resultOf(e.intercept(e, m, a, false)).orFail(e, "Always")
 }
 
 // Disconnect closes the connection of a session, waiting for there to be one.
-// The session stays, and its client may reconnect at once.
+// It fails for a session that the ensemble does not have. The session stays, and its client may reconnect at once.
 func (e *Ensemble) Disconnect(session int64) {
 	e.t.Helper()
 	e.check("Disconnect", e.Cluster.Disconnect(session))
@@ -74,7 +74,7 @@ func (e *Ensemble) Starve(session int64) *Fault {
 // Record starts a recording. It sees requests before any fault does.
 func (e *Ensemble) Record(m Match) *Recording {
 	e.t.Helper()
-	return resultOf(e.Cluster.Record(m)).orFail(e, "Record")
+	return resultOf(e.startRecording(e, m)).orFail(e, "Record")
 }
 
 // AwaitRequests returns a recording's requests once there are at least n.

@@ -139,6 +139,28 @@ func (e *Ensemble) MemberOf(session int64) int {
 	return resultOf(e.Cluster.MemberOf(session)).orFail(e, "MemberOf")
 }
 
+// Client returns the client of that name, with addresses of its own. Use one name for each
+// client of the test.
+func (e *Ensemble) Client(name string) *Client {
+	e.t.Helper()
+	return resultOf(e.Cluster.Client(name)).orFail(e, "Client")
+}
+
+// SessionOf returns the latest session of a named client, waiting for it to connect if need be.
+func (e *Ensemble) SessionOf(client string) int64 {
+	e.t.Helper()
+	return resultOf(e.Cluster.SessionOf(client)).orFail(e, "SessionOf")
+}
+
+// AwaitQuiet returns once no client has sent or heard anything for d, and none waits for a reply
+// or has just lost its connection. Pings and syncs do not count, nor does what a fault holds.
+// Under synctest that proves that nothing more happens in that time; on the real clock a slow
+// client can be late, so prefer [Ensemble.AwaitTree] where it will do.
+func (e *Ensemble) AwaitQuiet(d time.Duration) {
+	e.t.Helper()
+	e.check("AwaitQuiet", e.Cluster.AwaitQuiet(d))
+}
+
 // ExpireSession ends a session at the server, as its timeout would. It returns
 // once the session's ephemerals are gone on every member that follows the
 // leader. The client finds out when it reconnects.
@@ -168,6 +190,13 @@ func (e *Ensemble) Seed(nodes Tree) {
 func (e *Ensemble) Dump() Tree {
 	e.t.Helper()
 	return resultOf(e.Cluster.Dump()).orFail(e, "Dump")
+}
+
+// AwaitTree returns what Dump does, once that passes the test. A state that lasts only a moment
+// may be missed.
+func (e *Ensemble) AwaitTree(test func(Tree) bool) Tree {
+	e.t.Helper()
+	return resultOf(e.Cluster.AwaitTree(test)).orFail(e, "AwaitTree")
 }
 
 // DumpMember returns a running member's tree as it is now, even if the member

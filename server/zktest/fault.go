@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Fault is a fault that has been set up, and may have struck. Pass it to
@@ -17,19 +18,30 @@ type Fault struct {
 	once     sync.Once
 	changes  *signal
 	undo     func() // may be nil
+	then     func() // may be nil; it runs as the fault first strikes, under gate.mu
 	stops    int    // the member that it stops by striking, or 0
 	settles  bool   // it hindered a member, which must catch up after Release
 
 	// What it does, for the kind of fault that it is:
-	match   Match
+	match   matcher // its count is under gate.mu
 	action  Action
 	onlyOne bool
 	spent   bool // under gate.mu
-	starves bool
+	link    linkTrouble
+	latency time.Duration
 	step    Step
 	disk    diskTrouble
 	holding atomic.Bool // a member is waiting on it now
 }
+
+// linkTrouble is what a fault does to every frame of a client's connections.
+type linkTrouble uint8
+
+const (
+	starves linkTrouble = iota + 1
+	slows
+	hushes // nothing reaches the client but answers to handshakes and pings
+)
 
 func (c *Cluster) newFault(format string, args ...any) *Fault {
 	return &Fault{name: fmt.Sprintf(format, args...), struck: make(chan struct{}), released: make(chan struct{}), changes: &c.changes}
@@ -47,6 +59,9 @@ func (f *Fault) Struck() <-chan struct{} { return f.struck }
 func (f *Fault) strike() {
 	if f.hits.Add(1) == 1 {
 		close(f.struck)
+		if f.then != nil {
+			f.then()
+		}
 	}
 	f.changes.notify()
 }

@@ -11,22 +11,33 @@ import (
 // proxies, and is never held while waiting.
 type gate struct {
 	changes      *signal
+	workers      *sync.WaitGroup
 	maxFrameSize int
 
 	mu         sync.Mutex
 	faults     []*Fault
 	recordings []*Recording
 	proxies    map[*proxy]struct{}
+	names      map[string]string // of the clients, by the addresses that they were given
 	handshakes uint64
+	timeline   timeline
+	activity   activity
+	trial      *trial // set in a run of Explore
 }
 
 func (g *gate) wrap(conn net.Conn, member int) net.Conn {
-	p := &proxy{Conn: conn, gate: g, member: member}
-	p.changed.L = &g.mu
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	p := &proxy{Conn: conn, gate: g, member: member, client: g.names[conn.LocalAddr().String()]}
+	p.changed.L = &g.mu
 	g.proxies[p] = struct{}{}
 	return p
+}
+
+func (g *gate) name(addr net.Addr, client string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.names[addr.String()] = client
 }
 
 func (g *gate) list() []*Fault {
@@ -36,95 +47,84 @@ func (g *gate) list() []*Fault {
 }
 
 func (g *gate) add(f *Fault) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.addLocked(f)
+}
+
+func (g *gate) addLocked(f *Fault) {
 	f.undo = func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.faults = without(g.faults, f)
 		for p := range g.proxies {
-			if p.starved && g.starver(p.session) == nil {
+			if p.starved && p.linkFault(starves) == nil {
 				p.sever()
 			}
 			p.changed.Broadcast()
 		}
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	g.faults = append(g.faults, f)
 }
 
-func (g *gate) starver(session int64) *Fault {
+// claim returns the oldest fault that is to strike a request, if any. The others count it too.
+func (g *gate) claim(r *Request) (claimant *Fault) {
 	for _, f := range g.faults {
-		if f.starves && f.match.Session == session {
-			return f
+		if f.link == 0 && !f.spent && f.match.takes(r) && claimant == nil {
+			claimant, f.spent = f, f.onlyOne
 		}
 	}
-	return nil
+	return claimant
 }
 
-// claim returns the fault that is to strike a request, if any.
-func (g *gate) claim(r *Request) *Fault {
-	for _, f := range g.faults {
-		if !f.starves && !f.spent && f.match.fits(r) {
-			f.spent = f.onlyOne
-			return f
-		}
-	}
-	return nil
-}
-
-// recorded is a request's place in a recording.
-type recorded struct {
-	recording *Recording
-	index     int
-}
-
-func (g *gate) record(r *Request) (places []recorded) {
-	for _, recording := range g.recordings {
-		if recording.match.fits(r) {
-			recording.waiting++
-			r.Received, r.Concurrent = time.Now(), recording.waiting
-			places = append(places, recorded{recording, len(recording.requests)})
-			recording.requests = append(recording.requests, *r)
-			g.changes.notify()
-		}
-	}
-	return places
-}
-
-// connected returns the member that each connected session is on.
-func (g *gate) connected() map[int64]int {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	members, latest := map[int64]int{}, map[int64]uint64{}
+// current returns the connection that each connected session made last. The caller holds the lock.
+func (g *gate) current() map[int64]*proxy {
+	latest := map[int64]*proxy{}
 	for p := range g.proxies {
-		if p.welcomed > latest[p.session] && p.readErr == nil && !p.dismissed {
-			members[p.session], latest[p.session] = p.member, p.welcomed
+		if other := latest[p.session]; p.welcomed > 0 && p.readErr == nil && !p.dismissed && (other == nil || other.welcomed < p.welcomed) {
+			latest[p.session] = p
 		}
 	}
-	return members
+	return latest
 }
 
-// healthy returns the sessions whose pings would reach a member that passes the test.
-func (g *gate) healthy(serves func(member int) bool) (sessions []int64) {
-	connected := g.connected()
+// connection is where a session's client is.
+type connection struct {
+	member  int
+	client  string
+	order   uint64 // higher for a later handshake
+	starved bool
+}
+
+func (g *gate) connected() map[int64]connection {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	for session, member := range connected {
-		if serves(member) && g.starver(session) == nil {
-			sessions = append(sessions, session)
-		}
+	connections := map[int64]connection{}
+	for session, p := range g.current() {
+		connections[session] = connection{p.member, p.client, p.welcomed, p.linkFault(starves) != nil}
 	}
-	return sessions
+	return connections
 }
 
-func (g *gate) sever(session int64) (severed []*proxy) {
+func (g *gate) sever(whom Match) (severed []*proxy) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for p := range g.proxies {
-		if p.session == session {
+		if whom.isFrom(p.client, p.session) {
 			p.sever()
 			severed = append(severed, p)
 		}
 	}
 	return severed
+}
+
+func (g *gate) isHushed() bool {
+	return slices.ContainsFunc(g.list(), func(f *Fault) bool { return f.link == hushes })
+}
+
+// note adds a remark to the timeline of a session's client.
+func (g *gate) note(session int64, text string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.timeline.add(&line{at: time.Now(), client: g.timeline.clientOf(session), session: session, text: text})
 }

@@ -43,6 +43,9 @@ func (c *Cluster) add(observer bool) (int, error) {
 }
 
 func (c *Cluster) join(m *member) error {
+	if err := c.exclusively(func() error { return c.openDoors(m) }); err != nil {
+		return err
+	}
 	if m.tls != nil { // only a member may sync, and it must not count before it has
 		observer := m.spec
 		observer.Observer = true

@@ -1,8 +1,6 @@
 package zktest
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 )
@@ -16,7 +14,7 @@ func (c *Cluster) Partition(groups ...[]int) error {
 	for i, group := range groups {
 		for _, id := range group {
 			if _, twice := sides[id]; twice {
-				return fmt.Errorf("member %d is named twice", id)
+				return misuse("member %d is named twice", id)
 			}
 			sides[id] = i + 1
 		}
@@ -54,7 +52,7 @@ func (c *Cluster) shape(from, to int, edit func(*shape)) error {
 		return err
 	}
 	if from == to {
-		return errors.New("a member has no link to itself")
+		return misuse("a member has no link to itself")
 	}
 	c.peers.change(func() {
 		s := c.peers.shapes[route{from, to}]

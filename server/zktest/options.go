@@ -35,11 +35,14 @@ type options struct {
 	enforceQuota bool
 	readOnlyMode bool
 	reconfig     bool
+	strict       bool
+
+	search *searchOptions // nil unless an option of Explore was given
 }
 
 const maxMembers = 100
 
-func newOptions(list []Option) (options, error) {
+func newOptions(list ...Option) (options, error) {
 	o := options{
 		voters:       1,
 		patience:     time.Minute,
@@ -139,3 +142,7 @@ func ReadOnlyMode() Option { return func(o *options) { o.readOnlyMode = true } }
 
 // Reconfig allows [Ensemble.AddMember], its kin, and the reconfig request.
 func Reconfig() Option { return func(o *options) { o.reconfig = true } }
+
+// Strict fails a test in which a [Ensemble.Once] never struck, or a [Match] names a path that no
+// request can have. Without it they are only logged. On a [Cluster] the first is an error of Close.
+func Strict() Option { return func(o *options) { o.strict = true } }

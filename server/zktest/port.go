@@ -1,6 +1,7 @@
 package zktest
 
 import (
+	"fmt"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -14,24 +15,65 @@ import (
 type port struct {
 	listener net.Listener
 	borrower atomic.Pointer[loan]
+
+	mu    sync.Mutex
+	doors map[string]net.Listener // the named clients' own ways to the member
 }
 
 func (c *Cluster) openPort(id int) (p *port, err error) {
-	addr := loopback + ":0"
+	addr := anyPort
 	if id <= len(c.opts.addrs) {
 		addr = c.opts.addrs[id-1]
 	}
-	p = &port{}
-	if c.opts.inMemoryNetwork {
-		p.listener, err = c.clientNet.Listen(addr)
-	} else {
-		p.listener, err = net.Listen("tcp", addr)
-	}
-	if err != nil {
+	p = &port{doors: map[string]net.Listener{}}
+	if p.listener, err = c.listen(addr, p); err != nil {
 		return nil, err
 	}
-	c.workers.Go(func() { netio.Accept(c.ctx, p.listener, c.log, p.pass) })
+	c.gate.name(p.listener.Addr(), "") // a removed member's door may have had this address
 	return p, nil
+}
+
+const anyPort = loopback + ":0"
+
+func (c *Cluster) listen(addr string, to *port) (l net.Listener, err error) {
+	if c.opts.inMemoryNetwork {
+		l, err = c.clientNet.Listen(addr)
+	} else {
+		l, err = net.Listen("tcp", addr)
+	}
+	if err == nil {
+		c.workers.Go(func() { netio.Accept(c.ctx, l, c.log, to.pass) })
+	}
+	return l, err
+}
+
+// openDoors gives each named client an address for each of the members. The caller has the turn.
+func (c *Cluster) openDoors(members ...*member) error {
+	for _, m := range members {
+		for _, name := range c.clients {
+			if _, open := m.port.doorOf(name); open {
+				continue
+			}
+			door, err := c.listen(anyPort, m.port)
+			if err != nil {
+				return fmt.Errorf("an address for client %q: %w", name, err)
+			}
+			c.gate.name(door.Addr(), name)
+			m.port.mu.Lock()
+			m.port.doors[name] = door
+			m.port.mu.Unlock()
+		}
+	}
+	return nil
+}
+
+func (p *port) doorOf(client string) (addr string, ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if door, ok := p.doors[client]; ok {
+		return door.Addr().String(), true
+	}
+	return "", false
 }
 
 func (p *port) pass(conn net.Conn) {
@@ -45,7 +87,14 @@ func (p *port) pass(conn net.Conn) {
 	_ = conn.Close()
 }
 
-func (p *port) close() { _ = p.listener.Close() }
+func (p *port) close() {
+	_ = p.listener.Close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, door := range p.doors {
+		_ = door.Close()
+	}
+}
 
 // lend returns a listener for one run of the member.
 func (p *port) lend() net.Listener {

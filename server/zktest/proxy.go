@@ -4,32 +4,26 @@ import (
 	"encoding/binary"
 	"errors"
 	"net"
-	"os"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/zkd/zkd/internal/wire"
-	"github.com/zkd/zkd/server/internal/netio"
 )
 
 const (
 	lengthSize = 4
-	// maxAhead is how many bytes the proxy reads ahead of the member.
+	// maxAhead is how many bytes may wait in each lane.
 	maxAhead = 4 << 20
 )
 
 var errSevered = errors.New("connection closed by zktest")
 
-// proxy is a client's connection as a member sees it. It reads ahead in a
-// goroutine of its own, so that requests are recorded, and pings pass, while an
-// earlier request is held.
+// proxy is a client's connection as a member sees it. It reads and writes the real one on two
+// goroutines of its own, so that frames are recorded, and pings pass, while another is held.
 type proxy struct {
 	net.Conn
 	gate   *gate
 	member int
-	pump   sync.WaitGroup
-	reply  []byte // the part of a frame that the member has written so far
+	client string
+	pumps  sync.WaitGroup
 
 	// gate.mu guards the rest.
 	changed   sync.Cond
@@ -38,44 +32,20 @@ type proxy struct {
 	greeted   bool   // the handshake has arrived
 	welcomed  uint64 // orders the handshakes that succeeded; zero before
 	session   int64
-	inbox     []*exchange // not yet read by the member
-	ahead     int         // their bytes
-	unread    []byte      // what is left of the one that it is reading
-	pending   []*exchange // not yet answered
+	inbox     lane
+	unread    []byte      // what is left of the frame that the member is reading
+	pending   []*exchange // not yet answered by the member
+	blocker   *exchange   // its reply is to be held, and later requests must not be applied meanwhile
+	reply     []byte      // the part of a frame that the member has written so far
+	outbox    lane
+	writing   bool
 	readErr   error
+	writeErr  error
 	deadline  time.Time
-	now       time.Time // read once a round, so that a delay cannot end between a check and the wait
-	dismissed bool      // the member is closing the connection
+	dismissed bool // the member is closing the connection
+	parted    bool // the client has asked to close its session
 	starved   bool
 	severed   bool
-}
-
-// exchange is one request on its way.
-type exchange struct {
-	frame     []byte
-	xid       int32
-	op        Op
-	fault     *Fault // may be nil
-	notBefore time.Time
-	recorded  []recorded
-}
-
-func (x *exchange) action() actionKind {
-	if x.fault == nil {
-		return pass
-	}
-	return x.fault.action.kind
-}
-
-// finish tells the recordings that the request is no longer waiting.
-func (x *exchange) finish(answered bool, code Code) {
-	for _, at := range x.recorded {
-		at.recording.waiting--
-		if answered {
-			request := &at.recording.requests[at.index]
-			request.Answered, request.Code = time.Now(), code
-		}
-	}
 }
 
 // splitFrame returns the first frame with its length, if it is all there.
@@ -86,165 +56,153 @@ func splitFrame(data []byte) (frame []byte, ok bool) {
 	return data[:lengthSize+binary.BigEndian.Uint32(data)], true
 }
 
-func (p *proxy) runPump() {
-	var in netio.Buffer
-	for err := error(nil); err == nil; {
-		err = in.Fill(p.Conn)
-		p.gate.mu.Lock()
-		if p.readErr == nil {
-			in.Consume(p.take(in.Bytes()))
-		}
-		if p.readErr == nil && err != nil {
-			p.readErr = err
-			p.gate.changes.notify()
-		}
-		p.changed.Broadcast()
-		for p.ahead > maxAhead && p.readErr == nil {
-			p.changed.Wait()
-		}
-		err = p.readErr
-		p.gate.mu.Unlock()
+// admit shows a request or an event to the timeline, the recordings and the faults. It returns
+// nil for one that vanishes.
+func (p *proxy) admit(r Request) *exchange {
+	g := p.gate
+	r.Client, r.Session, r.Member, r.Received = p.client, p.session, p.member, time.Now()
+	x := &exchange{Request: r}
+	if r.Op != OpPing {
+		x.line = g.timeline.add(&line{at: r.Received, client: p.client, session: p.session, text: r.describe()})
 	}
+	g.activity.stir(r.Op)
+	if g.trial != nil && p.linkFault(starves) == nil {
+		x.fault = g.trial.meet(p, x)
+	}
+	if p.starve(x) {
+		return nil
+	}
+	if x.recorded = g.record(r); x.fault == nil {
+		x.fault = g.claim(&x.Request)
+	}
+	return x
 }
 
-// take queues the whole frames in data, and returns how many bytes they were.
-func (p *proxy) take(data []byte) (taken int) {
-	for rest := data; len(rest) > 0; rest = data[taken:] {
-		// The member answers a four-letter word, and refuses a length out of bounds.
-		p.unframed = p.unframed || len(rest) >= lengthSize && int64(binary.BigEndian.Uint32(rest)) > int64(p.gate.maxFrameSize)
-		if p.unframed {
-			p.enqueue(&exchange{frame: slices.Clone(rest)})
-			return len(data)
-		}
-		frame, ok := splitFrame(rest)
-		if !ok {
-			break
-		}
-		p.arrive(slices.Clone(frame))
-		taken += len(frame)
-	}
-	return taken
-}
-
-func (p *proxy) enqueue(x *exchange) {
-	p.inbox = append(p.inbox, x)
-	p.ahead += len(x.frame)
-}
-
-func (p *proxy) arrive(frame []byte) {
-	x, request := &exchange{frame: frame}, Request{Member: p.member}
-	if !p.greeted {
-		hello, _ := wire.ParseConnectRequest(frame[lengthSize:])
-		p.greeted, p.session, request.Op = true, hello.Session, OpConnect
-	} else if q, err := wire.ParseRequest(frame[lengthSize:]); err == nil {
-		x.xid, request.Op, request.Paths = q.Xid, opOf(q.Op), q.Paths()
-	}
-	if p.starve() {
-		return
-	}
-	request.Session, x.op = p.session, request.Op
-	x.recorded, x.fault = p.gate.record(&request), p.gate.claim(&request)
-	if x.op == OpPing {
-		x.xid = wire.XidPing
-	}
-	switch x.action() {
-	case fail:
-		// A request that changes nothing keeps the place in line, and its reply is rewritten.
-		x.frame = wire.AppendRequest(nil, x.xid, wire.OpWhoAmI, nil)
-	case delay:
-		x.notBefore = time.Now().Add(x.fault.action.delay)
-		x.fault.strike()
-	case hold:
-		x.fault.strike()
-	case pass, drop, loseReply:
-	}
-	p.enqueue(x)
-	p.pending = append(p.pending, x)
-}
-
-func (p *proxy) starve() bool {
-	f := p.gate.starver(p.session)
+// starve reports whether a fault swallows the connection's frames, as it then has x's.
+func (p *proxy) starve(x *exchange) bool {
+	f := p.linkFault(starves)
 	if f != nil {
 		p.starved = true
 		f.strike()
+		x.finish(false)
 	}
 	return f != nil
 }
 
-// Read gives the member the requests that are free to go.
-func (p *proxy) Read(b []byte) (n int, err error) {
-	p.gate.mu.Lock()
-	defer p.gate.mu.Unlock()
-	if !p.pumping {
-		p.pumping = true
-		p.pump.Go(p.runPump)
+func (p *proxy) linkFault(trouble linkTrouble) *Fault {
+	for _, f := range p.gate.faults {
+		if f.link == trouble && f.match.isFrom(p.client, p.session) {
+			return f
+		}
 	}
-	for {
-		p.now = time.Now()
-		if !p.deadline.IsZero() && !p.now.Before(p.deadline) {
-			return 0, os.ErrDeadlineExceeded
-		}
-		for n < len(b) && (len(p.unread) > 0 || p.release(n == 0)) {
-			copied := copy(b[n:], p.unread)
-			n, p.unread = n+copied, p.unread[copied:]
-		}
-		if n > 0 {
-			p.changed.Broadcast()
-			return n, nil
-		}
-		if p.readErr != nil {
-			return 0, p.readErr
-		}
-		p.wait()
-	}
+	return nil
 }
 
-// release moves the next request that is free to go into unread. One that is to
-// be dropped waits until the member has taken those before it.
-func (p *proxy) release(mayDrop bool) bool {
-	if len(p.inbox) == 0 || p.severed {
-		return false
+// post puts a frame of x in a lane, with the delays that it is to suffer.
+func (p *proxy) post(l *lane, x *exchange, frame []byte, isReply bool) {
+	k := &parcel{exchange: x, frame: frame, slowed: p.linkFault(slows), arrives: time.Now()}
+	if k.slowed != nil {
+		k.arrives = k.arrives.Add(k.slowed.latency)
+		k.slowed.strike()
 	}
-	i := 0
-	if p.inbox[0].isWaiting(p.now) {
-		i = slices.IndexFunc(p.inbox, func(x *exchange) bool { return x.op == OpPing && !x.isWaiting(p.now) })
-		if i < 0 || p.welcomed == 0 {
-			return false
-		}
+	if x.fault != nil && x.fault.action.onReply == isReply {
+		k.action = x.fault.action
 	}
-	x := p.inbox[i]
-	if x.action() == drop {
-		if mayDrop {
-			p.sever()
-			x.fault.strike()
-		}
-		return false
+	if k.action.kind == hold || k.action.kind == delay {
+		x.strike()
 	}
-	if i == 0 {
-		p.inbox[0], p.inbox = nil, p.inbox[1:]
-	} else {
-		p.inbox = slices.Delete(p.inbox, i, i+1)
-	}
-	p.ahead -= len(x.frame)
-	p.unread, x.frame = x.frame, nil
-	return true
+	l.push(k)
 }
 
-func (x *exchange) isWaiting(now time.Time) bool {
-	kind := x.action()
-	return (kind == hold || kind == delay && now.Before(x.notBefore)) && !x.fault.isReleased()
+func (x *exchange) strike() {
+	if x.line != nil {
+		x.line.fault = x.fault.name
+	}
+	x.fault.strike()
 }
 
-// wait waits for a change, the read deadline, or the end of a delay.
-func (p *proxy) wait() {
-	until := p.deadline
-	for _, x := range p.inbox {
-		if x.action() == delay && x.isWaiting(p.now) && (until.IsZero() || x.notBefore.Before(until)) {
-			until = x.notBefore
-		}
+// callBack starts the callback of a lane's first parcel, if it has one and its time has come.
+func (p *proxy) callBack(l *lane, now time.Time) {
+	if len(l.parcels) == 0 {
+		return
 	}
+	k := l.parcels[0]
+	if k.action.kind != call || k.calling || k.isUnderWay(now) || l == &p.inbox && p.pending[0] != k.exchange {
+		return
+	}
+	k.calling = true
+	k.strike()
+	request := k.Request
+	p.gate.workers.Go(func() {
+		defer p.update(func() { k.called = true }) // also if the callback ends its goroutine, as t.Fatal does
+		(*k.action.callback)(request)
+	})
+}
+
+// wait waits for a change, or for a time that is not zero.
+func (p *proxy) wait(until time.Time) {
 	if !until.IsZero() {
-		defer time.AfterFunc(time.Until(until), p.wake).Stop()
+		defer time.AfterFunc(time.Until(until), func() { p.update(func() {}) }).Stop()
 	}
 	p.changed.Wait()
+}
+
+func (p *proxy) update(change func()) {
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	change()
+	p.changed.Broadcast()
+}
+
+// sever makes the member see a broken connection, which it then closes.
+func (p *proxy) sever() {
+	p.severed, p.readErr, p.writeErr, p.unread = true, errSevered, errSevered, nil
+	p.changed.Broadcast()
+}
+
+func (p *proxy) isOpen() bool {
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	_, open := p.gate.proxies[p]
+	return open
+}
+
+// SetReadDeadline is how a member begins to close a connection. The pumps have no read deadline.
+func (p *proxy) SetReadDeadline(t time.Time) (err error) {
+	p.update(func() {
+		p.deadline, p.dismissed = t, true
+		if !p.pumping { // the member may be in the TLS handshake below
+			err = p.Conn.SetReadDeadline(t)
+		}
+	})
+	return err
+}
+
+// SetDeadline is how a member aborts a connection.
+func (p *proxy) SetDeadline(t time.Time) error {
+	_ = p.SetReadDeadline(t)
+	p.update(p.sever)
+	return p.SetWriteDeadline(t)
+}
+
+func (p *proxy) Close() error {
+	err := p.Conn.Close()
+	p.update(func() {
+		p.sever()
+		for _, x := range p.pending {
+			x.finish(false)
+		}
+		for _, k := range p.outbox.parcels {
+			k.finish(false)
+		}
+		p.pending, p.inbox, p.outbox = nil, lane{}, lane{}
+		if _, open := p.gate.proxies[p]; open && p.welcomed > 0 && !p.parted {
+			p.gate.timeline.add(&line{at: time.Now(), client: p.client, session: p.session, text: "disconnected"})
+			p.gate.activity.leave(p.session)
+		}
+		delete(p.gate.proxies, p)
+	})
+	p.pumps.Wait()
+	p.gate.changes.notify()
+	return err
 }

@@ -8,143 +8,155 @@ import (
 	"github.com/zkd/zkd/internal/wire"
 )
 
-// Write passes the member's frames on to the client, as the faults allow.
+// Write takes the member's frames into the outbox.
 func (p *proxy) Write(b []byte) (int, error) {
 	p.gate.mu.Lock()
-	out, lost := b, (*Fault)(nil)
-	if p.greeted {
-		out, lost = p.filter(b)
+	defer p.gate.mu.Unlock()
+	for p.outbox.bytes > maxAhead && p.writeErr == nil {
+		p.changed.Wait()
 	}
-	severed := p.severed
-	p.gate.mu.Unlock()
-	if severed {
-		return 0, errSevered
+	if p.writeErr != nil {
+		return 0, p.writeErr
 	}
-	var err error
-	if len(out) > 0 {
-		_, err = p.Conn.Write(out)
+	defer p.changed.Broadcast()
+	if !p.greeted {
+		p.post(&p.outbox, &exchange{}, slices.Clone(b), true)
+		return len(b), nil
 	}
-	if lost != nil {
-		p.gate.mu.Lock()
-		defer p.gate.mu.Unlock()
-		p.sever()
-		lost.strike()
-		return 0, errSevered
-	}
-	return len(b), err
-}
-
-// filter returns the whole frames that may leave, up to a reply that is to be lost.
-func (p *proxy) filter(b []byte) (out []byte, lost *Fault) {
 	p.reply = append(p.reply, b...)
-	for frame, ok := splitFrame(p.reply); ok && !p.severed; frame, ok = splitFrame(p.reply) {
+	for frame, ok := splitFrame(p.reply); ok; frame, ok = splitFrame(p.reply) {
 		p.reply = p.reply[len(frame):]
-		if p.starve() {
-			continue
-		}
-		x, reply := p.answered(frame[lengthSize:])
-		switch x.action() {
-		case loseReply:
-			x.finish(false, OK)
-			return out, x.fault
-		case fail:
-			reply.Code = wire.Code(x.fault.action.code)
-			frame = wire.AppendReply(nil, reply.Xid, reply.Zxid, reply.Code, nil)
-			x.fault.strike()
-		default:
-		}
-		x.finish(true, Code(reply.Code))
-		out = append(out, frame...)
+		p.depart(frame)
 	}
 	if len(p.reply) == 0 {
 		p.reply = nil
 	}
-	return out, nil
+	return len(b), nil
 }
 
-// answered takes the request that a frame answers off the pending list. For an
-// event it returns an empty one.
-func (p *proxy) answered(payload []byte) (*exchange, wire.Reply) {
-	var reply wire.Reply
-	i := 0
-	if len(p.pending) > 0 && p.pending[0].op == OpConnect {
-		if welcome, _ := wire.ParseConnectResponse(payload); welcome.Session == 0 {
-			reply.Code = wire.SessionExpired
-		} else {
-			p.gate.handshakes++
-			p.session, p.welcomed = welcome.Session, p.gate.handshakes
+func (p *proxy) depart(frame []byte) {
+	if len(p.pending) > 0 && p.pending[0].Op == OpConnect {
+		p.answer(p.pending[0], frame, p.noteWelcome(p.pending[0], frame[lengthSize:]))
+		return
+	}
+	reply, _ := wire.ParseReply(frame[lengthSize:])
+	i := slices.IndexFunc(p.pending, func(x *exchange) bool { return x.xid == reply.Xid && x.taken })
+	switch {
+	case reply.Xid == wire.XidEvent:
+		event, path, _ := wire.ParseEvent(reply.Body)
+		if x := p.admit(Request{Op: OpEvent, Paths: []string{path}, Event: event.String()}); x != nil {
+			p.post(&p.outbox, x, frame, false)
+		}
+	case i < 0:
+		p.post(&p.outbox, &exchange{}, frame, true)
+	default:
+		x := p.pending[i]
+		if x.fault != nil && x.fault.action.kind == fail {
+			reply.Code = wire.Code(x.fault.action.code)
+			frame = wire.AppendReply(nil, reply.Xid, reply.Zxid, reply.Code, nil)
+			x.strike()
+		}
+		x.Code = Code(reply.Code)
+		p.parted = p.parted || x.Op == OpCloseSession && x.Code == OK
+		p.answer(x, frame, describeReply(x.Op, reply))
+	}
+}
+
+// noteWelcome learns the connection's session from the answer to its handshake, and describes that.
+func (p *proxy) noteWelcome(x *exchange, payload []byte) string {
+	g := p.gate
+	g.activity.comeBack(x.Session)
+	welcome, _ := wire.ParseConnectResponse(payload)
+	if welcome.Session == 0 {
+		x.Code = SessionExpired
+		return "the session has expired"
+	}
+	g.handshakes++
+	p.session, p.welcomed, x.line.session = welcome.Session, g.handshakes, welcome.Session
+	timeout := time.Duration(welcome.TimeoutMs) * time.Millisecond
+	if g.trial != nil {
+		g.trial.timeouts[p.session] = timeout
+	}
+	g.changes.notify()
+	return describeWelcome(x.Session, welcome.Session, timeout)
+}
+
+func (p *proxy) answer(x *exchange, frame []byte, result string) {
+	p.pending = remove(p.pending, x)
+	if x.line != nil {
+		x.line.result, x.line.code = result, x.Code
+	}
+	if !p.starve(x) {
+		p.post(&p.outbox, x, frame, true)
+	}
+}
+
+// pumpOut empties the outbox to the client.
+func (p *proxy) pumpOut() {
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	for p.writeErr == nil {
+		now := time.Now()
+		out := p.gather(now)
+		if len(out) == 0 {
+			if p.writeErr == nil {
+				p.wait(p.outbox.nextAlarm(now))
+			}
+			continue
+		}
+		p.writing = true
+		p.gate.mu.Unlock()
+		_, err := p.Conn.Write(out)
+		p.gate.mu.Lock()
+		if p.writing = false; err != nil {
+			p.sever()
+		}
+		p.changed.Broadcast()
+	}
+}
+
+// gather returns the frames that are free to go. One that is to be lost waits until those
+// before it are written.
+func (p *proxy) gather(now time.Time) (out []byte) {
+	hushed := p.linkFault(hushes) != nil
+	for k := p.outbox.next(now, hushed); k != nil; k = p.outbox.next(now, hushed) {
+		if k.action.kind == cut {
+			if len(out) == 0 {
+				p.sever()
+				k.strike()
+			}
+			return out
+		}
+		p.outbox.remove(k)
+		if p.blocker == k.exchange {
+			p.blocker = nil
+		}
+		k.finish(true)
+		if k.Op == OpConnect {
 			p.gate.changes.notify()
 		}
-	} else {
-		reply, _ = wire.ParseReply(payload)
-		i = slices.IndexFunc(p.pending, func(x *exchange) bool { return x.xid == reply.Xid && x.frame == nil })
+		p.gate.activity.stir(k.Op)
+		out = append(out, k.frame...)
 	}
-	if i < 0 || reply.Xid == wire.XidEvent {
-		return &exchange{}, reply
+	if len(out) == 0 && len(p.outbox.parcels) > 0 {
+		p.callBack(&p.outbox, now)
+		// A connection that the member has closed stays for a held reply while the client does.
+		if first := p.outbox.parcels[0]; p.dismissed && first.isHeld(now) && (first.Op == OpEvent || p.readErr != nil) {
+			p.sever()
+		}
 	}
-	x := p.pending[i]
-	if i == 0 {
-		p.pending[0], p.pending = nil, p.pending[1:]
-	} else {
-		p.pending = slices.Delete(p.pending, i, i+1)
-	}
-	return x, reply
+	return out
 }
 
-// sever makes the member see a broken connection, which it then closes.
-func (p *proxy) sever() {
-	p.severed, p.readErr, p.unread = true, errSevered, nil
-	p.changed.Broadcast()
-}
-
-func (p *proxy) isOpen() bool {
-	p.gate.mu.Lock()
-	defer p.gate.mu.Unlock()
-	_, open := p.gate.proxies[p]
-	return open
-}
-
-func (p *proxy) wake() {
-	p.gate.mu.Lock()
-	defer p.gate.mu.Unlock()
-	p.changed.Broadcast()
-}
-
-// SetReadDeadline is how a member begins to close a connection. The pump has no deadline.
-func (p *proxy) SetReadDeadline(t time.Time) error {
-	p.gate.mu.Lock()
-	defer p.gate.mu.Unlock()
-	p.deadline, p.dismissed = t, true
-	p.changed.Broadcast()
-	if !p.pumping { // the member may be in the TLS handshake below
-		return p.Conn.SetReadDeadline(t)
-	}
-	return nil
-}
-
-func (p *proxy) SetDeadline(t time.Time) error {
-	_ = p.SetReadDeadline(t)
-	return p.SetWriteDeadline(t)
-}
-
+// CloseWrite lets the outbox drain first.
 func (p *proxy) CloseWrite() error {
+	p.gate.mu.Lock()
+	for p.writing || len(p.outbox.parcels) > 0 && p.writeErr == nil {
+		p.changed.Wait()
+	}
+	p.gate.mu.Unlock()
 	if half, ok := p.Conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
 	}
 	return net.ErrClosed
-}
-
-func (p *proxy) Close() error {
-	err := p.Conn.Close()
-	p.gate.mu.Lock()
-	p.sever()
-	for _, x := range p.pending {
-		x.finish(false, OK)
-	}
-	p.pending = nil
-	delete(p.gate.proxies, p)
-	p.gate.mu.Unlock()
-	p.pump.Wait()
-	p.gate.changes.notify()
-	return err
 }

@@ -1,7 +1,7 @@
 package zktest
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -16,6 +16,7 @@ type Session struct {
 	Timeout    time.Duration
 	Member     int // that its client is connected to, or 0
 	Ephemerals []string
+	Client     string // its client's name, if that has one and is connected
 }
 
 // Sessions is [Ensemble.Sessions], with an error in place of a failed test.
@@ -27,8 +28,8 @@ func (c *Cluster) Sessions() (sessions []Session, err error) {
 	connected := c.gate.connected()
 	all.freshest(leader).node.Inspect(func(r *replica.Replica) {
 		for _, s := range r.Tree().Sessions() {
-			timeout := time.Duration(s.TimeoutMs) * time.Millisecond
-			sessions = append(sessions, Session{ID: s.ID, Timeout: timeout, Member: connected[s.ID], Ephemerals: r.Tree().Ephemerals(s.ID)})
+			timeout, at := time.Duration(s.TimeoutMs)*time.Millisecond, connected[s.ID]
+			sessions = append(sessions, Session{ID: s.ID, Timeout: timeout, Member: at.member, Client: at.client, Ephemerals: r.Tree().Ephemerals(s.ID)})
 		}
 	})
 	leader.node.Inspect(func(r *replica.Replica) {
@@ -46,16 +47,32 @@ func (c *Cluster) MemberOf(session int64) (id int, err error) {
 	if session == 0 {
 		return 0, errNoSession
 	}
-	err = c.await(func() string {
-		if id = c.gate.connected()[session]; id == 0 {
-			return fmt.Sprintf("the client of session %#x to connect", session)
+	waited := c.await(func() string {
+		if id = c.gate.connected()[session].member; id != 0 {
+			return ""
 		}
-		return ""
+		if c.look().lacks(session) {
+			err = noSuchSession(session)
+			return ""
+		}
+		return fmt.Sprintf("the client of session %#x to connect", session)
 	})
-	return id, err
+	return id, cmp.Or(err, waited)
 }
 
-var errNoSession = errors.New("the session id is 0: the client has not connected yet")
+// lacks reports whether a session is surely over, or never was. Only with a leader can that be known.
+func (all views) lacks(session int64) bool {
+	leader := all.leader()
+	if leader == nil {
+		return false
+	}
+	var open bool
+	leader.node.Inspect(func(r *replica.Replica) {
+		_, open = r.Lease(session)
+		open = open || !r.CanPropose()
+	})
+	return !open
+}
 
 // ExpireSession is [Ensemble.ExpireSession], with an error in place of a failed test.
 func (c *Cluster) ExpireSession(session int64) error {
@@ -65,10 +82,14 @@ func (c *Cluster) ExpireSession(session int64) error {
 	var known bool
 	err := c.throughLog(func(r *replica.Replica) {
 		_, open := r.Tree().Session(session)
-		known = r.Expire(session) || open || known
+		if r.Expire(session) {
+			open = true
+			c.gate.note(session, "the ensemble expires the session")
+		}
+		known = known || open
 	})
 	if err == nil && !known {
-		return fmt.Errorf("there is no session %#x", session)
+		return noSuchSession(session)
 	}
 	return err
 }
@@ -80,7 +101,7 @@ func (c *Cluster) Now() time.Time { return time.Now().Add(time.Duration(c.skew.L
 // AdvanceClock is [Ensemble.AdvanceClock], with an error in place of a failed test.
 func (c *Cluster) AdvanceClock(d time.Duration) error {
 	if d < 0 {
-		return fmt.Errorf("the clock cannot go back %v", -d)
+		return misuse("the clock cannot go back %v", -d)
 	}
 	all := c.look()
 	if all.leader() == nil && !all.canElect() {
@@ -91,9 +112,13 @@ func (c *Cluster) AdvanceClock(d time.Duration) error {
 	if err != nil {
 		return err
 	}
-	healthy := c.gate.healthy(func(id int) bool {
-		return slices.ContainsFunc(all, func(v view) bool { return v.id == id && v.follows(leader) && !v.Paused })
-	})
+	var healthy []int64
+	for session, at := range c.gate.connected() {
+		serves := func(v view) bool { return v.id == at.member && v.follows(leader) && !v.Paused }
+		if !at.starved && slices.ContainsFunc(all, serves) {
+			healthy = append(healthy, session)
+		}
+	}
 	err = c.throughLog(func(r *replica.Replica) {
 		c.skew.Add(int64(d))
 		d = 0

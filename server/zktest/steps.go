@@ -42,7 +42,7 @@ func (c *Cluster) HoldAt(id int, step Step) (*Fault, error) {
 		return nil, err
 	}
 	if !step.isKnown() {
-		return nil, fmt.Errorf("%q is not a step", step)
+		return nil, misuse("%q is not a step", step)
 	}
 	f := c.newFault("hold member %d at %q", id, step)
 	f.step, f.settles = step, true

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/replica"
 	"github.com/zkd/zkd/server/internal/tree"
 )
@@ -20,7 +21,7 @@ func (c *Cluster) Seed(nodes Tree) error {
 	paths := map[string]bool{}
 	for path := range nodes {
 		if !tree.ValidPath(path) {
-			return fmt.Errorf("%q is not a valid path", path)
+			return misuse("%q is not a valid path", path)
 		}
 		for ; path != "" && !paths[path]; path = path[:strings.LastIndexByte(path, '/')] {
 			paths[path] = true
@@ -47,12 +48,40 @@ func (c *Cluster) Seed(nodes Tree) error {
 }
 
 // Dump is [Ensemble.Dump], with an error in place of a failed test.
-func (c *Cluster) Dump() (Tree, error) {
-	leader, all, err := c.awaitLeader()
-	if err != nil {
-		return nil, err
-	}
-	return c.DumpMember(all.freshest(leader).id)
+func (c *Cluster) Dump() (Tree, error) { return c.AwaitTree(func(Tree) bool { return true }) }
+
+// AwaitTree is [Ensemble.AwaitTree], with an error in place of a failed test.
+func (c *Cluster) AwaitTree(test func(Tree) bool) (nodes Tree, err error) {
+	var seen zab.Zxid
+	var missing string
+	err = c.await(func() string {
+		all := c.look()
+		leader := all.leader()
+		if leader == nil {
+			return "a leader"
+		}
+		fresh := all.freshest(leader)
+		if missing != "" && fresh.Applied == seen {
+			return missing
+		}
+		var tentative bool
+		fresh.node.Inspect(func(r *replica.Replica) {
+			nodes, seen, tentative = dump(r.Tree()), r.Status().Applied, !r.Status().Serving
+		})
+		// A hush keeps news from all clients, and the test must not hear it first.
+		if missing = ""; tentative || c.gate.isHushed() {
+			return "the ensemble to serve"
+		}
+		if !test(nodes) {
+			missing = "the tree to pass the test; it is " + nodes.summary()
+		}
+		return missing
+	})
+	return nodes, err
+}
+
+func (t Tree) summary() string {
+	return listSome(slices.Sorted(maps.Keys(t)), 20, func(path string) string { return quotePath(path) + ": " + quoteData([]byte(t[path])) })
 }
 
 // DumpMember is [Ensemble.DumpMember], with an error in place of a failed test.

@@ -1,14 +1,11 @@
 package zktest
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
 )
-
-var errClosed = errors.New("the ensemble is closed")
 
 // signal wakes waiters when anything may have changed. With none, it costs one load.
 type signal struct{ next atomic.Pointer[chan struct{}] }
@@ -48,15 +45,21 @@ func (c *Cluster) await(missing func() string) error {
 		select {
 		case <-changed:
 		case <-c.ctx.Done():
-			return errClosed
+			return closedWhile(what)
 		case <-deadline.C:
 			if what = missing(); what == "" {
 				return nil
 			}
-			return fmt.Errorf("waited %v for %s\n%s", c.opts.patience, what, c.describe())
+			return c.waitedInVain(what)
 		}
 	}
 }
+
+func (c *Cluster) waitedInVain(what string) error {
+	return fmt.Errorf("waited %v for %s\n%s", c.opts.patience, what, c.describe())
+}
+
+func closedWhile(what string) error { return fmt.Errorf("%w, while waiting for %s", errClosed, what) }
 
 func (c *Cluster) describe() string {
 	var lines []string
