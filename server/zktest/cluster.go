@@ -30,6 +30,7 @@ type Cluster struct {
 	gate      gate
 	changes   signal
 	skew      atomic.Int64 // how far the session clock is ahead
+	excused   atomic.Int64 // when Explore's outages end, in Unix nanoseconds
 	ctx       context.Context
 	cancel    context.CancelFunc
 	workers   sync.WaitGroup

@@ -17,6 +17,14 @@ func (c *Cluster) addDoubt(d doubt) {
 	c.doubts = append(slices.DeleteFunc(c.doubts, doubt.isOver), d)
 }
 
+// disown leaves the doubts that e's controls raised to the Cluster.
+func (c *Cluster) disown(e *Ensemble) {
+	for _, d := range c.takeDoubts(e) {
+		d.by = nil
+		c.addDoubt(d)
+	}
+}
+
 // takeDoubts hands out each doubt once, so that tests which share a Cluster hear only of their own.
 func (c *Cluster) takeDoubts(by ...*Ensemble) (taken []doubt) {
 	c.mu.Lock()

@@ -61,6 +61,10 @@ func (op Op) isKnown() bool {
 	return op == OpEvent
 }
 
+func (op Op) isWrite() bool {
+	return op == OpCreate || op == OpDelete || op == OpSetData || op == OpSetACL || op == OpMulti || op == OpReconfig
+}
+
 // Code is an error code of the protocol. Any number will do.
 type Code int32
 

@@ -115,7 +115,7 @@ func (p *proxy) post(l *lane, x *exchange, frame []byte, isReply bool) {
 }
 
 func (x *exchange) strike() {
-	if x.line != nil {
+	if x.line != nil && x.line.fault == "" {
 		x.line.fault = x.fault.name
 	}
 	x.fault.strike()

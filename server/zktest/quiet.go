@@ -80,7 +80,7 @@ func (c *Cluster) AwaitQuiet(d time.Duration) error {
 	// What a client does about the caller's last step may not have reached the gate yet.
 	began := time.Now()
 	for left := d; left > 0; left = c.gate.unrest(d) {
-		if time.Since(began) > c.opts.patience {
+		if c.timeLeft(began, c.opts.patience) < 0 {
 			return c.waitedInVain("the clients to be quiet for " + d.String())
 		}
 		if !netio.Sleep(c.ctx, left) {

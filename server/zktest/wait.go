@@ -34,7 +34,7 @@ func (s *signal) subscribe() <-chan struct{} {
 // the error. A check that gives a node input signals a change itself, so it
 // must not do that each time it is asked.
 func (c *Cluster) await(missing func() string) error {
-	deadline := time.NewTimer(c.opts.patience)
+	began, deadline := time.Now(), time.NewTimer(c.opts.patience)
 	defer deadline.Stop()
 	for {
 		changed := c.changes.subscribe()
@@ -42,17 +42,28 @@ func (c *Cluster) await(missing func() string) error {
 		if what == "" {
 			return nil
 		}
-		select {
-		case <-changed:
-		case <-c.ctx.Done():
-			return closedWhile(what)
-		case <-deadline.C:
-			if what = missing(); what == "" {
-				return nil
-			}
+		left := c.timeLeft(began, c.opts.patience)
+		if left <= 0 {
 			return c.waitedInVain(what)
 		}
+		deadline.Reset(left)
+		select {
+		case <-changed:
+		case <-deadline.C:
+		case <-c.ctx.Done():
+			return closedWhile(what)
+		}
 	}
+}
+
+// excuse keeps a fault of Explore that will last d from using up anyone's time. The caller holds gate.mu.
+func (c *Cluster) excuse(d time.Duration) {
+	c.excused.Store(max(c.excused.Load(), time.Now().Add(d).UnixNano()))
+}
+
+// timeLeft returns what remains of a limit. It runs from the end of the last excuse, if that is later.
+func (c *Cluster) timeLeft(began time.Time, limit time.Duration) time.Duration {
+	return limit - min(time.Since(began), time.Since(time.Unix(0, c.excused.Load())))
 }
 
 func (c *Cluster) waitedInVain(what string) error {
