@@ -134,7 +134,7 @@ func runAgain(ctx context.Context, name string, run explore.Runner) (Report, err
 	case len(result.Unreached) > 0:
 		err = fmt.Errorf("the run did not reach every point of %s, so it shows nothing. The clients did this:\n%s", name, timeline)
 	default:
-		report.Notes = append(report.Notes, "the clients did this:\n"+timeline)
+		report.Notes = append(report.Notes, "the clients did this:\n"+strings.TrimSpace(timeline))
 	}
 	return report, err
 }

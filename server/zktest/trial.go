@@ -58,6 +58,7 @@ func (t *trial) meet(p *proxy, x *exchange) *Fault {
 		return nil
 	}
 	x.line.fault = kind.String()
+	t.cluster.excuse(0)
 	action, aftermath := t.plan(kind, p, x)
 	if action == (Action{}) {
 		t.inBackground(aftermath)

@@ -67,7 +67,7 @@ func (t *trial) expiry(session int64) aftermath {
 			hush.link = hushes
 			c.gate.add(hush)
 			defer hush.lift()
-			_ = c.ExpireSession(session)
+			t.expire(session)
 			knock.lift()
 			_ = c.await(func() string { return c.gate.handshakeOf(session) })
 			netio.Sleep(c.ctx, headStart)
@@ -103,20 +103,24 @@ func (t *trial) outage(client string, session int64, long bool) aftermath {
 		return func() {
 			defer silence.lift()
 			// The timeout is to run from now, not from the client's last ping.
-			c.renew(session)
+			t.renew(session)
 			netio.Sleep(c.ctx, length)
 			c.gate.note(session, "the network is back")
 			if long {
-				_ = c.ExpireSession(session) // in case the leader is late
+				t.expire(session) // in case the leader is late
 			} else {
-				c.renew(session) // so that a client which pauses between attempts is still in time
+				t.renew(session) // so that a client which pauses between attempts is still in time
 			}
 		}
 	}
 }
 
-func (c *Cluster) renew(session int64) {
-	if leader := c.look().leader(); leader != nil {
+func (t *trial) expire(session int64) {
+	_ = t.cluster.throughLog(func(r *replica.Replica) { r.Expire(session) })
+}
+
+func (t *trial) renew(session int64) {
+	if leader := t.cluster.look().leader(); leader != nil {
 		leader.node.Adjust(func(r *replica.Replica) { r.Renew([]int64{session}) })
 	}
 }
