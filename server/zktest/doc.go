@@ -6,12 +6,15 @@
 //	conn.Create("/me", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
 //	e.ExpireSession(conn.SessionID()) // returns once /me is gone on every live member
 //
+// [Explore] needs no such guess: given a program's happy path, it tries every
+// fault at every request, and reports those that break it.
+//
 // Each control returns when its effect holds, so no test needs a sleep. If the
 // effect does not come, an [Ensemble] fails the test and says what it was
 // waiting for. A [Cluster] has the same controls and returns errors instead,
 // for TestMain and for goroutines other than the test's.
 //
 // Members are numbered from 1. They keep their data on disks in memory, which
-// survive restarts and know what was fsynced. With [InMemoryNetwork] an
-// ensemble also runs inside testing/synctest.
+// survive restarts and know what was fsynced. With [Bubble] an ensemble
+// runs inside testing/synctest.
 package zktest

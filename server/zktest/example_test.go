@@ -2,7 +2,6 @@ package zktest_test
 
 import (
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/go-zookeeper/zk"
@@ -10,117 +9,109 @@ import (
 	"github.com/zkd/zkd/server/zktest"
 )
 
-// Examples have no testing.T, so they use a Cluster. A test would call
-// zktest.Start(t, ...) and leave out every check and must.
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func connectTo(c *zktest.Cluster) (*zk.Conn, <-chan zk.Event) {
-	events := make(chan zk.Event, 1000) // the channel that zk.Connect returns drops all but six
-	conn, _, err := zk.Connect(c.Addrs(), time.Minute, zk.WithLogger(quiet{}), zk.WithDialer(c.Dial),
-		zk.WithEventCallback(func(event zk.Event) { events <- event }))
-	check(err)
-	return conn, events
-}
-
-func awaitState(events <-chan zk.Event, state zk.State) zk.State {
-	for event := range events {
-		if event.State == state {
-			return state
-		}
-	}
-	return zk.StateUnknown
-}
+// Examples have no testing.T, so they use a Cluster and drop its errors. A test would call
+// zktest.Start(t, ...), whose controls return none.
 
 // Does my code survive an expiry?
 func Example_expiry() {
-	c := must(zktest.Launch(zktest.Members(3)))
-	defer func() { check(c.Close()) }()
-	conn, events := connectTo(c)
+	c, _ := zktest.Launch(zktest.Members(3))
+	defer c.Close()
+	conn, _, _ := zk.Connect(c.Addrs(), time.Minute)
 	defer conn.Close()
-	must(conn.Create("/me", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll)))
+	_, _ = conn.Create("/me", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
+	_, _, watch, _ := conn.ExistsW("/config")
 
-	check(c.ExpireSession(conn.SessionID()))
+	_ = c.ExpireSession(conn.SessionID())
 
-	fmt.Println(must(c.Dump()), awaitState(events, zk.StateExpired))
-	// Output: map[] StateExpired
+	fmt.Println(c.Dump())
+	fmt.Println((<-watch).Err)
+	// Output:
+	// map[] <nil>
+	// zk: session has been expired by the server
 }
 
 // Does it survive a change of leader?
 func Example_leaderChange() {
-	c := must(zktest.Launch(zktest.Members(3)))
-	defer func() { check(c.Close()) }()
-	conn, _ := connectTo(c)
+	c, _ := zktest.Launch(zktest.Members(3))
+	defer c.Close()
+	conn, _, _ := zk.Connect(c.Addrs(), time.Minute)
 	defer conn.Close()
-	must(conn.Create("/me", []byte("here"), zk.FlagEphemeral, zk.WorldACL(zk.PermAll)))
+	_, _ = conn.Create("/me", []byte("here"), zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
 
-	old := must(c.Leader())
-	check(c.Crash(old))
+	old, _ := c.Leader()
+	_ = c.Crash(old)
 
-	fmt.Println("new leader:", must(c.Leader()) != old)
-	fmt.Println("reconnected:", must(c.MemberOf(conn.SessionID())) != old)
-	fmt.Println(must(c.Dump()))
+	member, _ := c.MemberOf(conn.SessionID())
+	fmt.Println("served by another:", member != old)
+	fmt.Println(c.Dump())
 	// Output:
-	// new leader: true
-	// reconnected: true
-	// map[/me:here]
+	// served by another: true
+	// map[/me:here] <nil>
 }
 
 // Does it survive a write that was applied, but never answered?
 func Example_lostReply() {
-	c := must(zktest.Launch())
-	defer func() { check(c.Close()) }()
-	conn, _ := connectTo(c)
-	defer conn.Close()
+	c, _ := zktest.Launch()
+	defer c.Close()
+	worker, _ := c.Client("worker")
+	_, _ = c.Once(zktest.Match{Client: "worker", Op: zktest.OpCreate}, zktest.LoseReply())
 
-	must(c.Once(zktest.Match{Op: zktest.OpCreate}, zktest.LoseReply()))
+	conn, _, _ := zk.Connect(worker.Addrs(), time.Minute)
+	defer conn.Close()
 	_, err := conn.Create("/job-", nil, zk.FlagSequence, zk.WorldACL(zk.PermAll))
 
 	fmt.Println(err)
-	fmt.Println(must(c.Dump()))
+	fmt.Println(c.Dump())
 	// Output:
 	// zk: connection closed
-	// map[/job-0000000000:]
+	// map[/job-0000000000:] <nil>
 }
 
 // Does it survive the loss of the quorum?
 func Example_lostQuorum() {
-	c := must(zktest.Launch(zktest.Members(3)))
-	defer func() { check(c.Close()) }()
-	conn, events := connectTo(c)
+	c, _ := zktest.Launch(zktest.Members(3))
+	defer c.Close()
+	conn, _, _ := zk.Connect(c.Addrs(), time.Minute)
 	defer conn.Close()
-	must(conn.Create("/me", []byte("here"), zk.FlagEphemeral, zk.WorldACL(zk.PermAll)))
+	_, _ = conn.Create("/me", []byte("here"), zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
 
-	check(c.Isolate(1, 2, 3))
-	fmt.Println(awaitState(events, zk.StateDisconnected))
-	check(c.Heal())
-	fmt.Println(awaitState(events, zk.StateHasSession), must(c.Dump()))
+	_ = c.Isolate(1, 2, 3)
+	_, _, err := conn.Get("/me")
+	fmt.Println("served without a quorum:", err == nil)
+	_ = c.Heal()
+
+	_, err = c.MemberOf(conn.SessionID())
+	fmt.Println("back in its session:", err == nil)
 	// Output:
-	// StateDisconnected
-	// StateHasSession map[/me:here]
+	// served without a quorum: false
+	// back in its session: true
+}
+
+func ExampleCluster_AwaitTree() {
+	c, _ := zktest.Launch()
+	defer c.Close()
+	conn, _, _ := zk.Connect(c.Addrs(), time.Minute)
+	defer conn.Close()
+	go func() { _, _ = conn.Create("/ready", []byte("yes"), 0, zk.WorldACL(zk.PermAll)) }()
+
+	fmt.Println(c.AwaitTree(func(tree zktest.Tree) bool { return tree["/ready"] == "yes" }))
+	// Output: map[/ready:yes] <nil>
 }
 
 func ExampleCluster_HoldAt() {
-	c := must(zktest.Launch(zktest.Members(3)))
-	defer func() { check(c.Close()) }()
-	check(c.Stop(3))
-	check(c.Seed(zktest.Tree{"/missed": "1"}))
+	c, _ := zktest.Launch(zktest.Members(3))
+	defer c.Close()
+	_ = c.Stop(3)
+	_ = c.Seed(zktest.Tree{"/missed": "1"})
 
-	hold := must(c.HoldAt(3, zktest.LogSynced))
-	check(c.Restart(3))
-	check(c.Await(hold))
+	hold, _ := c.HoldAt(3, zktest.LogSynced)
+	_ = c.Restart(3)
+	_ = c.Await(hold)
 
-	fmt.Println("on disk:", must(c.Disk(3)).Tree)
-	fmt.Println("in the tree:", must(c.DumpMember(3)))
+	disk, _ := c.Disk(3)
+	tree, _ := c.DumpMember(3)
+	fmt.Println("on disk:", disk.Tree)
+	fmt.Println("in the tree:", tree)
 	// Output:
 	// on disk: map[/missed:1]
 	// in the tree: map[]

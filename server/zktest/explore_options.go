@@ -14,6 +14,7 @@ type searchOptions struct {
 	maxFaults, maxRuns, jobs int
 	maxTime, runTimeout      time.Duration
 	frozenAfter              time.Duration // how long a bubble's clock may stand still
+	mostSteps                int           // ends a run that retries without a pause, and so keeps a fake clock still
 	seed                     uint64
 	replay                   string
 	only                     []string
@@ -23,7 +24,7 @@ type searchOptions struct {
 func searchOption(name string, set func(*searchOptions)) Option {
 	return func(o *options) {
 		if o.search == nil {
-			o.search = &searchOptions{firstOption: name, frozenAfter: 5 * time.Second}
+			o.search = &searchOptions{firstOption: name, frozenAfter: 5 * time.Second, mostSteps: 50_000}
 		}
 		set(o.search)
 	}

@@ -3,12 +3,6 @@ package zktest_test
 import (
 	"flag"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -42,39 +36,6 @@ func TestManyAtOnce(t *testing.T) {
 		})
 	}
 	done.Wait()
-}
-
-// spy is a test whose failure is only noted.
-type spy struct {
-	testing.TB
-	output   strings.Builder
-	failed   bool
-	cleanups []func()
-}
-
-func (s *spy) Failed() bool                    { return s.failed }
-func (s *spy) Cleanup(f func())                { s.cleanups = append(s.cleanups, f) }
-func (s *spy) Logf(format string, args ...any) { fmt.Fprintf(&s.output, format+"\n", args...) }
-
-func (s *spy) Errorf(format string, args ...any) {
-	s.failed = true
-	s.Logf(format, args...)
-}
-
-func (s *spy) Fatalf(format string, args ...any) {
-	s.Errorf(format, args...)
-	runtime.Goexit()
-}
-
-func outputOf(t *testing.T, test func(testing.TB)) string {
-	s := &spy{TB: t}
-	var run sync.WaitGroup
-	run.Go(func() { test(s) })
-	run.Wait()
-	for _, cleanup := range slices.Backward(s.cleanups) {
-		cleanup()
-	}
-	return s.output.String()
 }
 
 func TestAFailureSaysWhatItWaitedForAndShowsTheLogs(t *testing.T) {
@@ -122,6 +83,13 @@ func TestMisuseIsNamed(t *testing.T) {
 		"not a kind of request":     errorOf(c.Once(zktest.Match{Op: "get"}, zktest.Drop())),
 		"the action does nothing":   errorOf(c.Once(zktest.Match{}, zktest.Fail(zktest.OK))),
 		"needs the Reconfig option": errorOf(c.AddMember()),
+		"name cannot be empty":      errorOf(c.Client("")),
+		"an event has no reply":     errorOf(c.Once(zktest.Match{Op: zktest.OpEvent}, zktest.LoseReply())),
+		"a create has no parts":     errorOf(c.Record(zktest.Match{Op: zktest.OpCreate, Part: zktest.OpCreate})),
+		"it counts from 1":          errorOf(c.Record(zktest.Match{Nth: -1})),
+		"given to Where is nil":     errorOf(c.Record(zktest.Match{}.Where(nil))),
+		"there is no session 0x7":   c.Disconnect(7),
+		"Jobs is an option of":      launch(zktest.Jobs(2)),
 		"needs the TLS option":      errorOf(c.ClientTLS("alice")),
 	} {
 		require.ErrorContains(t, err, want)
@@ -131,36 +99,6 @@ func TestMisuseIsNamed(t *testing.T) {
 }
 
 func errorOf[T any](_ T, err error) error { return err }
-
-func TestAnotherModuleImportsIt(t *testing.T) {
-	root, err := filepath.Abs("../..")
-	require.NoError(t, err)
-	read := func(path string) string {
-		content, err := os.ReadFile(path)
-		require.NoError(t, err)
-		return string(content)
-	}
-	const module = "github.com/zkd/zkd"
-	dir := t.TempDir()
-	for name, content := range map[string]string{
-		"go.mod": strings.Replace(read(root+"/go.mod"), module, "example.com/user", 1) +
-			fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", module, root),
-		"go.sum":       read(root + "/go.sum"),
-		"user_test.go": read("testdata/user_test.go"),
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
-	}
-	run := func(args ...string) string {
-		cmd := exec.CommandContext(t.Context(), "go", args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
-		output, err := cmd.CombinedOutput()
-		require.NoError(t, err, "%s", output)
-		return string(output)
-	}
-	require.Contains(t, run("test", "-v", "-vet=off", "."), "--- PASS: TestExpiry")
-	linked := strings.Fields(run("list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", module+"/server/zktest"))
-	require.Subset(t, []string{module, "github.com/hashicorp/go-msgpack/v2", "github.com/tidwall/btree", "go.etcd.io/bbolt", "golang.org/x/sys"}, linked)
-}
 
 // BenchmarkStartToFirstWrite leaves Close out of the time.
 func BenchmarkStartToFirstWrite(b *testing.B) {

@@ -1,7 +1,12 @@
 package zktest_test
 
 import (
+	"fmt"
 	"net"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -86,4 +91,52 @@ func bubble(t *testing.T, test func(*testing.T)) {
 func idle() {
 	time.Sleep(time.Second)
 	synctest.Wait()
+}
+
+// spy is a test whose failure is only noted.
+type spy struct {
+	testing.TB
+	output   strings.Builder
+	failed   bool
+	cleanups []func()
+}
+
+func (s *spy) Failed() bool                    { return s.failed }
+func (s *spy) Cleanup(f func())                { s.cleanups = append(s.cleanups, f) }
+func (s *spy) Logf(format string, args ...any) { fmt.Fprintf(&s.output, format+"\n", args...) }
+
+func (s *spy) Errorf(format string, args ...any) {
+	s.failed = true
+	s.Logf("FAIL: "+format, args...)
+}
+
+func (s *spy) Fatalf(format string, args ...any) {
+	s.Errorf(format, args...)
+	runtime.Goexit()
+}
+
+func outputOf(t *testing.T, test func(testing.TB)) string {
+	s := &spy{TB: t}
+	var run sync.WaitGroup
+	run.Go(func() { test(s) })
+	run.Wait()
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+	return s.output.String()
+}
+
+// openAs opens a session as a named client.
+func openAs(t testing.TB, e *zktest.Ensemble, name string) *session {
+	t.Helper()
+	s := dialAs(t, e, name)
+	require.True(t, s.handshake(wire.ConnectRequest{}))
+	return s
+}
+
+func dialAs(t testing.TB, e *zktest.Ensemble, name string) *session {
+	t.Helper()
+	conn, err := e.Dial("tcp", e.Client(name).Addrs()[0], time.Minute)
+	require.NoError(t, err)
+	return &session{Conn: wiretest.Wrap(t, conn), t: t}
 }

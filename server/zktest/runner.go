@@ -109,7 +109,7 @@ func (t *trial) awaitEnd(done chan struct{}, limit time.Duration) string {
 		case <-done:
 			return ""
 		case <-t.flooded:
-			return fmt.Sprintf("the run was still going after %d requests", mostSteps)
+			return fmt.Sprintf("the run was still going after %d requests", t.cluster.opts.search.mostSteps)
 		case <-time.After(left):
 		}
 	}

@@ -29,22 +29,21 @@ func TestExpireSession(t *testing.T) {
 }
 
 func TestAStockClientSeesItsExpiryInABubble(t *testing.T) {
-	bubble(t, func(t *testing.T) {
-		e := trio(t, zktest.InMemoryNetwork())
-		conn, events := connectTo(e.Cluster)
+	zktest.Bubble(t, func(t *testing.T, e *zktest.Ensemble) {
+		conn := stock(t, e, "a")
 		_, err := conn.Create("/me", nil, zk.FlagEphemeral, zk.WorldACL(zk.PermAll))
 		require.NoError(t, err)
-		time.Sleep(2 * time.Minute)
+		_, _, watch, err := conn.ExistsW("/config")
+		require.NoError(t, err)
+		time.Sleep(20 * time.Second)
 		require.Contains(t, e.Dump(), "/me", "pings keep it alive")
 
 		starve := e.Starve(conn.SessionID())
-		time.Sleep(time.Minute + time.Second)
+		time.Sleep(11 * time.Second)
 		require.Empty(t, e.Dump())
 		e.Release(starve)
-		awaitState(events, zk.StateExpired)
-		conn.Close()
-		time.Sleep(time.Minute) // for the client's goroutines
-	})
+		require.ErrorIs(t, (<-watch).Err, zk.ErrSessionExpired)
+	}, zktest.Members(3))
 }
 
 func TestAdvanceClockSparesOnlyHealthyClients(t *testing.T) {

@@ -7,9 +7,6 @@ import (
 	"github.com/zkd/zkd/server/internal/explore"
 )
 
-// mostSteps ends a run whose program retries without a pause, which would keep a fake clock still.
-const mostSteps = 50_000
-
 // trial puts one schedule of faults into effect, as the clients' requests pass the gate.
 type trial struct {
 	cluster *Cluster
@@ -50,7 +47,7 @@ func (t *trial) meet(p *proxy, x *exchange) *Fault {
 		return nil
 	}
 	kind, strikes := t.cursor.Meet(x.step())
-	if t.lines = append(t.lines, x.line); len(t.lines) == mostSteps {
+	if t.lines = append(t.lines, x.line); len(t.lines) == t.cluster.opts.search.mostSteps {
 		t.over = true
 		close(t.flooded)
 	}

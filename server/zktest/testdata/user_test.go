@@ -24,3 +24,29 @@ func TestExpiry(t *testing.T) {
 		t.Fatalf("left behind: %v", left)
 	}
 }
+
+func TestFailureInABubble(t *testing.T) {
+	zktest.Bubble(t, func(t *testing.T, e *zktest.Ensemble) {
+		_, _, _ = zk.Connect(e.Addrs(), time.Minute, zk.WithDialer(e.Dial))
+		t.Fatal("the failure that matters")
+	})
+}
+
+func TestLeakInABubble(t *testing.T) {
+	zktest.Bubble(t, func(_ *testing.T, e *zktest.Ensemble) {
+		_, _, _ = zk.Connect(e.Addrs(), time.Minute, zk.WithDialer(e.Dial))
+	})
+}
+
+func TestPanicElsewhere(t *testing.T) {
+	t.Run("it's (odd)", func(t *testing.T) {
+		zktest.Explore(t, func(t testing.TB, e *zktest.Ensemble) {
+			conn, _, _ := zk.Connect(e.Addrs(), time.Minute, zk.WithDialer(e.Dial))
+			defer conn.Close()
+			if _, err := conn.Create("/a", nil, 0, zk.WorldACL(zk.PermAll)); err != nil {
+				go panic("on another goroutine")
+				time.Sleep(time.Second)
+			}
+		}, zktest.InMemoryNetwork(), zktest.OnlyFaults("expiry"))
+	})
+}
