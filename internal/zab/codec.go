@@ -37,44 +37,42 @@ type Codec struct {
 	encoder *codec.Encoder
 	decoder *codec.Decoder
 	scratch []byte
-	bodies  map[byte]func(*codec.Decoder) (Body, error) // by tag, but for those in bulk.go
 }
 
 // NewCodec returns a Codec.
 func NewCodec() *Codec {
-	c := &Codec{bodies: map[byte]func(*codec.Decoder) (Body, error){}}
-	handle := newHandle()
+	c := &Codec{}
 	c.encoder = codec.NewEncoderBytes(&c.scratch, handle)
 	c.decoder = codec.NewDecoderBytes([]byte{}, handle)
-	register[Notice](c)
-	register[FollowerInfo](c)
-	register[LeaderInfo](c)
-	register[AckEpoch](c)
-	register[Trunc](c)
-	register[SnapBegin](c)
-	register[SnapBlock](c)
-	register[SnapEnd](c)
-	register[NewLeader](c)
-	register[AckNewLeader](c)
-	register[UpToDate](c)
-	register[Ack](c)
-	register[Commit](c)
-	register[Probe](c)
-	register[AckProbe](c)
-	register[Barrier](c)
-	register[AckBarrier](c)
-	register[Leave](c)
 	return c
 }
 
-// register lets c decode bodies of type B.
-func register[B Body](c *Codec) {
-	var kind B
-	c.bodies[kind.tag()] = func(d *codec.Decoder) (Body, error) {
-		var body B
-		err := d.Decode(&body)
-		return body, err
-	}
+// bodies decodes by tag, but for the messages in bulk.go.
+var bodies = map[byte]func(*codec.Decoder) (Body, error){
+	Notice{}.tag():       decodeAs[Notice],
+	FollowerInfo{}.tag(): decodeAs[FollowerInfo],
+	LeaderInfo{}.tag():   decodeAs[LeaderInfo],
+	AckEpoch{}.tag():     decodeAs[AckEpoch],
+	Trunc{}.tag():        decodeAs[Trunc],
+	SnapBegin{}.tag():    decodeAs[SnapBegin],
+	SnapBlock{}.tag():    decodeAs[SnapBlock],
+	SnapEnd{}.tag():      decodeAs[SnapEnd],
+	NewLeader{}.tag():    decodeAs[NewLeader],
+	AckNewLeader{}.tag(): decodeAs[AckNewLeader],
+	UpToDate{}.tag():     decodeAs[UpToDate],
+	Ack{}.tag():          decodeAs[Ack],
+	Commit{}.tag():       decodeAs[Commit],
+	Probe{}.tag():        decodeAs[Probe],
+	AckProbe{}.tag():     decodeAs[AckProbe],
+	Barrier{}.tag():      decodeAs[Barrier],
+	AckBarrier{}.tag():   decodeAs[AckBarrier],
+	Leave{}.tag():        decodeAs[Leave],
+}
+
+func decodeAs[B Body](d *codec.Decoder) (Body, error) {
+	var body B
+	err := d.Decode(&body)
+	return body, err
 }
 
 // Append appends the encoding of m to dst.
@@ -109,16 +107,17 @@ func (c *Codec) decode(tag byte, data []byte) (m Message, err error) {
 	if err = c.decoder.Decode(&m.Attempt); err != nil {
 		return m, err
 	}
-	if c.bodies[tag] == nil {
+	if bodies[tag] == nil {
 		return m, errors.New("unknown tag")
 	}
-	m.Body, err = c.bodies[tag](c.decoder)
+	m.Body, err = bodies[tag](c.decoder)
 	return m, err
 }
 
-func newHandle() *codec.MsgpackHandle {
+// handle is shared, since it learns each type by reflection the first time. It is safe for concurrent use.
+var handle = func() *codec.MsgpackHandle {
 	h := &codec.MsgpackHandle{WriteExt: true}
 	h.StructToArray = true
 	h.MaxInitLen = maxReserved
 	return h
-}
+}()

@@ -59,7 +59,7 @@ func (m Membership) Voters() []ID {
 
 // Encode returns m as it lies in an entry or a snapshot's header.
 func (m Membership) Encode() (data []byte) {
-	codec.NewEncoderBytes(&data, newHandle()).MustEncode(&m)
+	codec.NewEncoderBytes(&data, handle).MustEncode(&m)
 	return data
 }
 
@@ -69,7 +69,7 @@ func DecodeMembership(data []byte) (Membership, error) {
 	if len(data) == 0 {
 		return m, nil
 	}
-	if err := codec.NewDecoderBytes(data, newHandle()).Decode(&m); err != nil {
+	if err := codec.NewDecoderBytes(data, handle).Decode(&m); err != nil {
 		return Membership{}, fmt.Errorf("decoding a membership: %w", err)
 	}
 	return m, nil

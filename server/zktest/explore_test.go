@@ -163,7 +163,9 @@ func TestWhatEachFaultDoesToAWrite(t *testing.T) {
 // onLostReply is a scenario that does something else if its one write fails.
 func onLostReply(react func(testing.TB, error)) scenario {
 	return func(t testing.TB, e *zktest.Ensemble) {
-		if _, err := stock(t, e, "a").Create("/a", nil, 0, anyone); err != nil {
+		conn := stock(t, e, "a")
+		require.NoError(t, persist(func() error { return errorOf(conn.Sync("/")) }))
+		if _, err := conn.Create("/a", nil, 0, anyone); err != nil {
 			react(t, err)
 		}
 	}

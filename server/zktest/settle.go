@@ -23,8 +23,10 @@ type view struct {
 
 type views []view
 
-func (c *Cluster) look() (all views) {
-	for _, m := range c.all() {
+func (c *Cluster) look() views {
+	members := c.all()
+	all := make(views, 0, len(members))
+	for _, m := range members {
 		v := view{id: m.id, node: m.node.Load(), State: node.State{Stopped: true}}
 		if v.node != nil {
 			v.State = v.node.State()
