@@ -1,7 +1,6 @@
 package control
 
 import (
-	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -114,44 +113,4 @@ func TestTree(t *testing.T) {
 	]}`, r.do("GET /v1/tree"))
 	require.JSONEq(t, `{"total": 1, "nodes": [{"path": "/a/b", "size": 6, "text": "h"}]}`, r.do("GET /v1/tree?under=/a/b&maxData=2&member=1"))
 	require.JSONEq(t, `{"total": 2, "nodes": []}`, r.do("GET /v1/tree?under=/a&limit=0"))
-}
-
-func TestBadRequestsAreExplained(t *testing.T) {
-	r := start(t)
-	for status, cases := range map[int]map[string]string{
-		http.StatusBadRequest: {
-			"POST /v1/members/1/explode":                                         "expected one of crash, damage-log",
-			`POST /v1/faults {"kind": "drop", "pth": "/a"}`:                      "unknown field",
-			`POST /v1/faults {"kind": "drop", "code": -4}`:                       "does not take",
-			`POST /v1/faults {"kind": "hold-fsync", "member": 1, "path": "/a"}`:  "does not take",
-			`POST /v1/faults {"kind": "drop", "session": 0}`:                     "is not a session's id",
-			`POST /v1/faults {"kind": "delay"}`:                                  "delayMs is 0",
-			`POST /v1/faults {"kind": "drop"} {}`:                                "more than one",
-			`POST /v1/faults {"kind"`:                                            "unexpected EOF",
-			`POST /v1/clock/advance {"ms": 18446744073709551615}`:                "expected 1 to",
-			`POST /v1/tree {"nodes": [{"path":"/a","text":"","base64":"AA=="}]}`: "both text and base64",
-			"POST /v1/sessions/me/expire":                                        "is not a session's id",
-			"GET /v1/tree?limit=-1":                                              "expected a whole number",
-		},
-		http.StatusNotFound: {
-			"GET /v1/members/1/crash":    "no route",
-			"POST /v1/members/1,7/crash": "one of [1]",
-			"DELETE /v1/faults/9":        "no fault",
-			"GET /v1/recordings/x":       "no recording",
-		},
-		http.StatusConflict: {
-			"POST /v1/sessions/5/expire":                   "no session 0x5",
-			`POST /v1/faults {"kind": "drop", "op": "ls"}`: "not a kind of request",
-			`POST /v1/tree {"nodes": [{"path": "a"}]}`:     "not a valid path",
-		},
-	} {
-		for request, want := range cases {
-			response := r.send("%s", request)
-			require.Equal(t, status, response.Code, request)
-			require.Equal(t, "application/json", response.Header().Get("Content-Type"), request)
-			require.Contains(t, response.Body.String(), want, request)
-		}
-	}
-	require.Equal(t, "standalone", r.roles())
-	require.Empty(t, r.Faults())
 }

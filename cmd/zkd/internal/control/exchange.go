@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"math"
 	"net/http"
@@ -43,7 +44,7 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 	_ = json.NewEncoder(w).Encode(value) // fails only if the client has gone
 }
 
-// requestError is a fault of the request. Any other error is the cluster's refusal.
+// requestError is a fault of the request that the cluster did not have to see.
 type requestError struct {
 	status int
 	error
@@ -56,9 +57,23 @@ func refuse(status int, format string, args ...any) error {
 func invalid(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
 
 func writeError(w http.ResponseWriter, err error) {
-	known := requestError{status: http.StatusConflict}
-	errors.As(err, &known)
-	writeJSON(w, known.status, map[string]string{"error": err.Error()})
+	writeJSON(w, statusOf(err), map[string]string{"error": err.Error()})
+}
+
+func statusOf(err error) int {
+	var known requestError
+	switch {
+	case errors.As(err, &known):
+		return known.status
+	case errors.As(err, new(*fs.PathError)): // a member's file is missing, not something that the request named
+		return http.StatusConflict
+	case errors.Is(err, fs.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, fs.ErrNotExist):
+		return http.StatusNotFound
+	default:
+		return http.StatusConflict
+	}
 }
 
 // routeErrorsAsJSON answers for mux where it has no route, since it would in plain text.
