@@ -34,6 +34,14 @@ type faultKind struct {
 	add   func() (*zktest.Fault, error)
 }
 
+// unless makes a kind answer with err, if there is one, in place of setting up a fault.
+func (k faultKind) unless(err error) faultKind {
+	if err != nil {
+		k.add = func() (*zktest.Fault, error) { return nil, err }
+	}
+	return k
+}
+
 func (a *api) faultKinds(in newFault) map[string]faultKind {
 	c := a.cluster
 	intercept := c.Once
@@ -52,13 +60,13 @@ func (a *api) faultKinds(in newFault) map[string]faultKind {
 		return faultKind{takes, func() (*zktest.Fault, error) { return add(in.Member) }}
 	}
 	delay, errDelay := in.DelayMs.positive("delayMs")
-	delayed := onRequests(newFault{DelayMs: in.DelayMs}, zktest.Delay(delay))
-	if errDelay != nil {
-		delayed.add = func() (*zktest.Fault, error) { return nil, errDelay }
+	failed := onRequests(newFault{Code: in.Code}, zktest.Fail(in.Code))
+	if in.Code == zktest.OK {
+		failed = failed.unless(invalid("code is 0: expected an error code, such as -101"))
 	}
 	return map[string]faultKind{
-		"fail":       onRequests(newFault{Code: in.Code}, zktest.Fail(in.Code)),
-		"delay":      delayed,
+		"fail":       failed,
+		"delay":      onRequests(newFault{DelayMs: in.DelayMs}, zktest.Delay(delay)).unless(errDelay),
 		"hold":       onRequests(newFault{}, zktest.Hold()),
 		"drop":       onRequests(newFault{}, zktest.Drop()),
 		"lose-reply": onRequests(newFault{}, zktest.LoseReply()),
@@ -103,7 +111,7 @@ func (a *api) getFault(r *http.Request, f numbered[*zktest.Fault]) (_ fault, err
 	switch wait := r.URL.Query().Get("wait"); wait {
 	case "", "0":
 	case "1":
-		err = a.cluster.Await(f.item)
+		err = waitWhileAsked(r, func() error { return a.cluster.Await(f.item) })
 	default:
 		err = invalid("wait is %q: expected 0 or 1", wait)
 	}
