@@ -1,12 +1,14 @@
 package control
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 
@@ -26,11 +28,31 @@ func start(t *testing.T, options ...zktest.Option) rig {
 	return rig{e, t, New(e.Cluster)}
 }
 
+// inBubble runs a test on a fake clock, where synctest.Wait shows that something has not happened.
+func inBubble(t *testing.T, test func(*testing.T, rig), options ...zktest.Option) {
+	t.Parallel()
+	zktest.Bubble(t, func(t *testing.T, e *zktest.Ensemble) { test(t, rig{e, t, New(e.Cluster)}) }, options...)
+}
+
+// begin sends a request that must still be waiting once all else has come to rest.
+func (r rig) begin(ctx context.Context, request string) <-chan *httptest.ResponseRecorder {
+	r.t.Helper()
+	answer := make(chan *httptest.ResponseRecorder, 1)
+	go func() { answer <- r.sendWith(ctx, request) }()
+	synctest.Wait()
+	require.Empty(r.t, answer, request)
+	return answer
+}
+
 // send takes "METHOD /path body", with the verbs of Sprintf.
 func (r rig) send(format string, args ...any) *httptest.ResponseRecorder {
-	parts := append(strings.SplitN(fmt.Sprintf(format, args...), " ", 3), "")
+	return r.sendWith(r.t.Context(), fmt.Sprintf(format, args...))
+}
+
+func (r rig) sendWith(ctx context.Context, request string) *httptest.ResponseRecorder {
+	parts := append(strings.SplitN(request, " ", 3), "")
 	response := httptest.NewRecorder()
-	r.handler.ServeHTTP(response, httptest.NewRequest(parts[0], "http://127.0.0.1:8080"+parts[1], strings.NewReader(parts[2])))
+	r.handler.ServeHTTP(response, httptest.NewRequestWithContext(ctx, parts[0], "http://127.0.0.1:8080"+parts[1], strings.NewReader(parts[2])))
 	return response
 }
 
@@ -52,8 +74,10 @@ func (r rig) roles() string {
 	return strings.Join(convert(ask[[]member](r, "GET /v1/members"), func(m member) string { return m.Role }), " ")
 }
 
-func (r rig) connect() (*client.Client, int64) {
-	c, err := client.Connect(r.t.Context(), client.Config{Servers: r.ConnectString()})
+func (r rig) connect() (*client.Client, int64) { return r.connectTo(r.ConnectString()) }
+
+func (r rig) connectTo(servers string) (*client.Client, int64) {
+	c, err := client.Connect(r.t.Context(), client.Config{Servers: servers, Dial: r.DialContext})
 	require.NoError(r.t, err)
 	r.t.Cleanup(c.Close)
 	s, err := c.Session(r.t.Context())

@@ -44,9 +44,9 @@ func (a *api) member(id int) (member, error) {
 }
 
 // resolve takes an id, or "leader", which waits for there to be one.
-func (a *api) resolve(name string) (int, error) {
+func (a *api) resolve(r *http.Request, name string) (int, error) {
 	if name == "leader" {
-		return a.cluster.Leader()
+		return whileAsked(r, a.cluster.Leader)
 	}
 	id, _ := strconv.Atoi(name) // no member has the id 0
 	if ids := a.cluster.IDs(); !slices.Contains(ids, id) {
@@ -66,7 +66,7 @@ func (a *api) listMembers(*http.Request, nothing) ([]member, error) {
 }
 
 func (a *api) getMember(r *http.Request, _ nothing) (member, error) {
-	id, err := a.resolve(r.PathValue("member"))
+	id, err := a.resolve(r, r.PathValue("member"))
 	if err != nil {
 		return member{}, err
 	}
@@ -122,7 +122,7 @@ func (a *api) actOnMembers(r *http.Request, _ nothing) (acted, error) {
 	}
 	var ids []int
 	for name := range strings.SplitSeq(r.PathValue("members"), ",") {
-		id, err := a.resolve(name)
+		id, err := a.resolve(r, name)
 		if err != nil {
 			return acted{}, err
 		}
@@ -149,7 +149,7 @@ type txn struct {
 }
 
 func (a *api) getDisk(r *http.Request, _ nothing) (disk, error) {
-	id, err := a.resolve(r.PathValue("member"))
+	id, err := a.resolve(r, r.PathValue("member"))
 	if err != nil {
 		return disk{}, err
 	}

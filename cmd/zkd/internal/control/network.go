@@ -12,13 +12,13 @@ type networkChange struct {
 	DelayMs milliseconds `json:"delayMs"`
 }
 
-func (a *api) networkActions(in networkChange) map[string]func() error {
+func (a *api) networkActions(r *http.Request, in networkChange) map[string]func() error {
 	c := a.cluster
 	return map[string]func() error{
 		"partition": func() error { return c.Partition(in.Groups...) },
 		"silence":   func() error { return c.Silence(in.From, in.To) },
 		"heal":      c.Heal,
-		"settle":    c.Settle,
+		"settle":    func() error { return waitWhileAsked(r, c.Settle) },
 		"delay": func() error {
 			delay, err := in.DelayMs.positive("delayMs")
 			if err != nil {
@@ -31,7 +31,7 @@ func (a *api) networkActions(in networkChange) map[string]func() error {
 
 func (a *api) actOnNetwork(r *http.Request, in networkChange) (nothing, error) {
 	action := r.PathValue("action")
-	act, err := choose("action", action, a.networkActions(in))
+	act, err := choose("action", action, a.networkActions(r, in))
 	if err != nil {
 		return nothing{}, err
 	}

@@ -47,8 +47,8 @@ func TestOpenAPIMatchesTheRoutes(t *testing.T) {
 	require.ElementsMatch(t, keys(a.routes()), routes)
 	require.Equal(t, map[string][]string{
 		"/v1/members/{members}/{action}":  keys(a.memberActions()),
-		"/v1/network/{action}":            keys(a.networkActions(networkChange{})),
-		"/v1/sessions/{session}/{action}": keys(a.sessionActions()),
+		"/v1/network/{action}":            keys(a.networkActions(nil, networkChange{})),
+		"/v1/sessions/{session}/{action}": keys(a.sessionActions(nil)),
 	}, actions)
 
 	fields := d.Components.Schemas["NewFault"].Properties

@@ -40,7 +40,7 @@ func (a *api) addRecording(_ *http.Request, in match) (recording, error) {
 func (a *api) getRecording(r *http.Request, found numbered[*zktest.Recording]) (recording, error) {
 	count, err := queryCount(r, "wait", 0)
 	if err == nil {
-		_, err = a.cluster.AwaitRequests(found.item, count)
+		_, err = whileAsked(r, func() ([]zktest.Request, error) { return a.cluster.AwaitRequests(found.item, count) })
 	}
 	return recordingOf(found), err
 }

@@ -41,19 +41,28 @@ type session struct {
 	Ephemerals []string  `json:"ephemerals"`
 }
 
-func (a *api) listSessions(*http.Request, nothing) ([]session, error) {
-	sessions, err := a.cluster.Sessions()
+func (a *api) listSessions(r *http.Request, _ nothing) ([]session, error) {
+	sessions, err := whileAsked(r, a.cluster.Sessions)
 	return convert(sessions, func(s zktest.Session) session {
 		return session{sessionID(s.ID), s.Timeout.Milliseconds(), s.Member, append([]string{}, s.Ephemerals...)}
 	}), err
 }
 
-func (a *api) sessionActions() map[string]func(int64) error {
-	return map[string]func(int64) error{"expire": a.cluster.ExpireSession, "disconnect": a.cluster.Disconnect}
+func (a *api) sessionActions(r *http.Request) map[string]func(int64) error {
+	return map[string]func(int64) error{
+		"expire": a.cluster.ExpireSession,
+		"disconnect": func(id int64) error {
+			// Disconnect would wait for the client too, but then strike even if the caller has given up.
+			if _, err := whileAsked(r, func() (int, error) { return a.cluster.MemberOf(id) }); err != nil {
+				return err
+			}
+			return a.cluster.Disconnect(id)
+		},
+	}
 }
 
 func (a *api) actOnSession(r *http.Request, _ nothing) (nothing, error) {
-	act, err := choose("action", r.PathValue("action"), a.sessionActions())
+	act, err := choose("action", r.PathValue("action"), a.sessionActions(r))
 	if err != nil {
 		return nothing{}, err
 	}

@@ -43,7 +43,7 @@ func (a *api) getTree(r *http.Request, _ nothing) (listing, error) {
 	if err := errors.Join(errLimit, errMaxData); err != nil {
 		return listing{}, err
 	}
-	tree, err := a.dump(r.URL.Query().Get("member"))
+	tree, err := a.dump(r)
 	if err != nil {
 		return listing{}, err
 	}
@@ -54,11 +54,12 @@ func (a *api) getTree(r *http.Request, _ nothing) (listing, error) {
 	return listing{len(paths), nodes}, nil
 }
 
-func (a *api) dump(member string) (zktest.Tree, error) {
+func (a *api) dump(r *http.Request) (zktest.Tree, error) {
+	member := r.URL.Query().Get("member")
 	if member == "" {
-		return a.cluster.Dump()
+		return whileAsked(r, a.cluster.Dump)
 	}
-	id, err := a.resolve(member)
+	id, err := a.resolve(r, member)
 	if err != nil {
 		return nil, err
 	}
