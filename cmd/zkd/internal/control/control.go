@@ -15,6 +15,7 @@ var files embed.FS
 type api struct {
 	cluster    *zktest.Cluster
 	journal    journal
+	clients    clients
 	faults     table[*zktest.Fault]
 	recordings table[*zktest.Recording]
 }
@@ -41,11 +42,17 @@ func (a *api) routes() map[string]http.Handler {
 		"GET /v1/members/{member}/disk":        handle(a.getDisk),
 		"POST /v1/members/{members}/{action}":  handle(a.actOnMembers),
 		"POST /v1/network/{action}":            handle(a.actOnNetwork),
+		"GET /v1/clients":                      handle(a.listClients),
+		"POST /v1/clients":                     handle(a.addClient),
+		"GET /v1/clients/{client}":             handle(a.getClient),
+		"GET /v1/clients/{client}/session":     handle(a.getClientSession),
 		"GET /v1/sessions":                     handle(a.listSessions),
 		"POST /v1/sessions/{session}/{action}": handle(a.actOnSession),
 		"POST /v1/clock/advance":               handle(a.advanceClock),
 		"GET /v1/tree":                         handle(a.getTree),
 		"POST /v1/tree":                        handle(a.seedTree),
+		"POST /v1/wait/tree":                   handle(a.awaitTree),
+		"POST /v1/wait/quiet":                  handle(a.awaitQuiet),
 		"GET /v1/faults":                       handle(a.listFaults),
 		"POST /v1/faults":                      handle(a.addFault),
 		"GET /v1/faults/{id}":                  handleItem(&a.faults, "fault", a.getFault),
@@ -53,6 +60,7 @@ func (a *api) routes() map[string]http.Handler {
 		"POST /v1/recordings":                  handle(a.addRecording),
 		"GET /v1/recordings/{id}":              handleItem(&a.recordings, "recording", a.getRecording),
 		"DELETE /v1/recordings/{id}":           handleItem(&a.recordings, "recording", a.stopRecording),
+		"GET /v1/timeline":                     http.HandlerFunc(a.getTimeline),
 		"GET /v1/events":                       handle(a.listEvents),
 	}
 }

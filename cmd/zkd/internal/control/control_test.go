@@ -89,7 +89,7 @@ func TestSessionsAndClock(t *testing.T) {
 	require.NoError(t, err)
 	_, err = c.Create(t.Context(), "/ttl", nil, client.WithTTL(time.Hour))
 	require.NoError(t, err)
-	require.Equal(t, []session{{sessionID(id), 10_000, 1, []string{"/me"}}}, ask[[]session](r, "GET /v1/sessions"))
+	require.Equal(t, []session{{sessionID(id), 10_000, 1, []string{"/me"}, ""}}, ask[[]session](r, "GET /v1/sessions"))
 
 	r.do(`POST /v1/clock/advance {"ms": 7200000}`)
 	require.Equal(t, zktest.Tree{"/me": ""}, r.Dump())

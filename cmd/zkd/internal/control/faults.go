@@ -2,22 +2,10 @@ package control
 
 import (
 	"net/http"
+	"reflect"
 
 	"github.com/zkd/zkd/server/zktest"
 )
-
-// match is a zktest.Match in JSON.
-type match struct {
-	Op      zktest.Op `json:"op"`
-	Path    string    `json:"path"`
-	Under   string    `json:"under"`
-	Session sessionID `json:"session"`
-	Member  int       `json:"member"`
-}
-
-func (m match) forCluster() zktest.Match {
-	return zktest.Match{Op: m.Op, Path: m.Path, Under: m.Under, Session: int64(m.Session), Member: m.Member}
-}
 
 type newFault struct {
 	Kind string `json:"kind"`
@@ -50,10 +38,36 @@ func (a *api) faultKinds(in newFault) map[string]faultKind {
 	}
 	onRequests := func(takes newFault, action zktest.Action) faultKind {
 		takes.match, takes.Always = in.match, in.Always
-		return faultKind{takes, func() (*zktest.Fault, error) { return intercept(in.forCluster(), action) }}
+		return faultKind{takes, func() (*zktest.Fault, error) {
+			m, err := a.clusterMatch(in.match)
+			if err != nil {
+				return nil, err
+			}
+			return intercept(m, action)
+		}}
 	}
-	onSession := func(add func(int64) (*zktest.Fault, error)) faultKind {
-		return faultKind{newFault{match: match{Session: in.Session}}, func() (*zktest.Fault, error) { return add(int64(in.Session)) }}
+	onClient := func(takes newFault, add func(*zktest.Client) *zktest.Fault) faultKind {
+		takes.Client = in.Client
+		return faultKind{takes, func() (*zktest.Fault, error) {
+			if in.Client == "" {
+				return nil, invalid("a fault of kind %s needs a client", in.Kind)
+			}
+			client, err := a.clients.find(in.Client)
+			if err != nil {
+				return nil, err
+			}
+			return add(client), nil
+		}}
+	}
+	onSessionOrClient := func(bySession func(int64) (*zktest.Fault, error), byClient func(*zktest.Client) *zktest.Fault) faultKind {
+		kind := onClient(newFault{}, byClient)
+		if kind.takes.Session = in.Session; (in.Session == 0) == (in.Client == "") {
+			return kind.unless(invalid("a fault of kind %s needs either a session or a client", in.Kind))
+		}
+		if in.Session != 0 {
+			kind.add = func() (*zktest.Fault, error) { return bySession(int64(in.Session)) }
+		}
+		return kind
 	}
 	onMember := func(takes newFault, add func(int) (*zktest.Fault, error)) faultKind {
 		takes.Member = in.Member
@@ -65,17 +79,20 @@ func (a *api) faultKinds(in newFault) map[string]faultKind {
 		failed = failed.unless(invalid("code is 0: expected an error code, such as -101"))
 	}
 	return map[string]faultKind{
-		"fail":       failed,
-		"delay":      onRequests(newFault{DelayMs: in.DelayMs}, zktest.Delay(delay)).unless(errDelay),
-		"hold":       onRequests(newFault{}, zktest.Hold()),
-		"drop":       onRequests(newFault{}, zktest.Drop()),
-		"lose-reply": onRequests(newFault{}, zktest.LoseReply()),
-		"refuse":     onSession(c.Refuse),
-		"starve":     onSession(c.Starve),
-		"hold-fsync": onMember(newFault{}, c.HoldFsync),
-		"fail-fsync": onMember(newFault{}, c.FailFsync),
-		"fill-disk":  onMember(newFault{}, c.FillDisk),
-		"hold-at":    onMember(newFault{Step: in.Step}, func(id int) (*zktest.Fault, error) { return c.HoldAt(id, in.Step) }),
+		"fail":        failed,
+		"delay":       onRequests(newFault{DelayMs: in.DelayMs}, zktest.Delay(delay)).unless(errDelay),
+		"hold":        onRequests(newFault{}, zktest.Hold()),
+		"hold-reply":  onRequests(newFault{}, zktest.HoldReply()),
+		"drop":        onRequests(newFault{}, zktest.Drop()),
+		"lose-reply":  onRequests(newFault{}, zktest.LoseReply()),
+		"refuse":      onSessionOrClient(c.Refuse, (*zktest.Client).Refuse),
+		"starve":      onSessionOrClient(c.Starve, (*zktest.Client).Starve),
+		"slow":        onClient(newFault{DelayMs: in.DelayMs}, func(client *zktest.Client) *zktest.Fault { return client.Slow(delay) }).unless(errDelay),
+		"hold-events": onClient(newFault{}, (*zktest.Client).HoldEvents),
+		"hold-fsync":  onMember(newFault{}, c.HoldFsync),
+		"fail-fsync":  onMember(newFault{}, c.FailFsync),
+		"fill-disk":   onMember(newFault{}, c.FillDisk),
+		"hold-at":     onMember(newFault{Step: in.Step}, func(id int) (*zktest.Fault, error) { return c.HoldAt(id, in.Step) }),
 	}
 }
 
@@ -93,7 +110,7 @@ func (a *api) addFault(_ *http.Request, in newFault) (fault, error) {
 		return fault{}, err
 	}
 	// A field that went unheeded would make a test pass for the wrong reason.
-	if kind.takes.Kind = in.Kind; kind.takes != in {
+	if kind.takes.Kind = in.Kind; !reflect.DeepEqual(kind.takes, in) {
 		return fault{}, invalid("the body has a field that a fault of kind %s does not take: see /openapi.json", in.Kind)
 	}
 	f, err := kind.add()

@@ -84,3 +84,8 @@ func (r rig) connectTo(servers string) (*client.Client, int64) {
 	require.NoError(r.t, err)
 	return c, s.ID()
 }
+
+// connectAs names a client, and connects to its addresses.
+func (r rig) connectAs(name string) (*client.Client, int64) {
+	return r.connectTo(ask[namedClient](r, `POST /v1/clients {"name": %q}`, name).Connect)
+}

@@ -59,6 +59,12 @@ func TestOpenAPIMatchesTheRoutes(t *testing.T) {
 	for _, op := range fields["op"].Enum {
 		r.Record(zktest.Match{Op: zktest.Op(op)})
 	}
+	for _, op := range fields["part"].Enum {
+		r.Record(zktest.Match{Part: zktest.Op(op)})
+	}
+	for name, field := range d.Components.Schemas["Match"].Properties {
+		require.Equal(t, field, fields[name], name)
+	}
 }
 
 func TestOpenAPIMatchesTheBodies(t *testing.T) {
@@ -69,6 +75,8 @@ func TestOpenAPIMatchesTheBodies(t *testing.T) {
 		"Member": fieldsOf[member](), "NetworkChange": fieldsOf[networkChange](), "NewFault": fieldsOf[newFault](),
 		"NewMember": fieldsOf[newMember](), "Node": fieldsOf[node](), "Recording": fieldsOf[recording](),
 		"Request": fieldsOf[request](), "Session": fieldsOf[session](), "Sync": fieldsOf[syncSummary](), "Txn": fieldsOf[txn](),
+		"Client": fieldsOf[namedClient](), "ClientSession": fieldsOf[clientSession](), "NewClient": fieldsOf[newClient](),
+		"Condition": fieldsOf[condition](), "Part": fieldsOf[part](), "Quiet": fieldsOf[quiet](), "TreeTest": fieldsOf[treeTest](),
 		"Error": {"error"}, "Nothing": nil, "SessionId": nil, "Zxid": nil,
 	}
 	require.Equal(t, keys(types), keys(schemas))

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"io"
 	"net/http"
 	"time"
 
@@ -21,16 +22,37 @@ type request struct {
 	Answered   time.Time   `json:"answered,omitzero"`
 	Code       zktest.Code `json:"code"`
 	Concurrent int         `json:"concurrent"`
+	Client     string      `json:"client,omitempty"`
+	args
+	Parts []part `json:"parts,omitempty"`
+	Event string `json:"event,omitempty"`
+}
+
+type part struct {
+	Op   zktest.Op `json:"op"`
+	Path string    `json:"path"`
+	args
+}
+
+func requestOf(q zktest.Request) request {
+	return request{
+		Op: q.Op, Paths: q.Paths, Session: sessionID(q.Session), Member: q.Member, Client: q.Client,
+		Received: q.Received.UTC(), Answered: q.Answered.UTC(), Code: q.Code, Concurrent: q.Concurrent,
+		args: argsOf(q.Op, q.Args), Event: q.Event,
+		Parts: convert(q.Parts, func(p zktest.Part) part { return part{p.Op, p.Path, argsOf(p.Op, p.Args)} }),
+	}
 }
 
 func recordingOf(r numbered[*zktest.Recording]) recording {
-	return recording{r.id, convert(r.item.Requests(), func(q zktest.Request) request {
-		return request{q.Op, q.Paths, sessionID(q.Session), q.Member, q.Received.UTC(), q.Answered.UTC(), q.Code, q.Concurrent}
-	})}
+	return recording{r.id, convert(r.item.Requests(), requestOf)}
 }
 
 func (a *api) addRecording(_ *http.Request, in match) (recording, error) {
-	r, err := a.cluster.Record(in.forCluster())
+	m, err := a.clusterMatch(in)
+	if err != nil {
+		return recording{}, err
+	}
+	r, err := a.cluster.Record(m)
 	if err != nil {
 		return recording{}, err
 	}
@@ -49,4 +71,10 @@ func (a *api) stopRecording(_ *http.Request, found numbered[*zktest.Recording]) 
 	a.recordings.remove(found.id)
 	found.item.Stop()
 	return recordingOf(found), nil
+}
+
+// getTimeline answers in plain text, since the timeline is for people to read.
+func (a *api) getTimeline(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, a.cluster.Timeline()) // fails only if the client has gone
 }

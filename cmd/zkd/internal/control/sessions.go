@@ -39,12 +39,13 @@ type session struct {
 	TimeoutMs  int64     `json:"timeoutMs"`
 	Member     int       `json:"member,omitempty"`
 	Ephemerals []string  `json:"ephemerals"`
+	Client     string    `json:"client,omitempty"`
 }
 
 func (a *api) listSessions(r *http.Request, _ nothing) ([]session, error) {
 	sessions, err := whileAsked(r, a.cluster.Sessions)
 	return convert(sessions, func(s zktest.Session) session {
-		return session{sessionID(s.ID), s.Timeout.Milliseconds(), s.Member, append([]string{}, s.Ephemerals...)}
+		return session{sessionID(s.ID), s.Timeout.Milliseconds(), s.Member, append([]string{}, s.Ephemerals...), s.Client}
 	}), err
 }
 

@@ -30,6 +30,7 @@ func TestMalformedRequestsGet400(t *testing.T) {
 	r := start(t, zktest.Members(3))
 	held := ask[fault](r, `POST /v1/faults {"kind": "hold", "op": "delete"}`)
 	r.do("POST /v1/recordings")
+	r.do(`POST /v1/clients {"name": "a"}`)
 	r.refuses(http.StatusBadRequest, map[string]string{
 		"POST /v1/members/1/explode":          "expected one of crash, damage-log",
 		`POST /v1/members {"observer": "no"}`: "observer",
@@ -82,7 +83,44 @@ func TestMalformedRequestsGet400(t *testing.T) {
 		`POST /v1/recordings {"member": 7}`: "no member 7",
 		"GET /v1/recordings/1?wait=-1":      "expected a whole number",
 		"GET /v1/events?after=x":            "expected a whole number",
+
+		"POST /v1/clients": "name cannot be empty",
+		`POST /v1/faults {"kind": "refuse", "client": "a", "session": 5}`:    "either a session or a client",
+		`POST /v1/faults {"kind": "starve", "client": "a", "op": "create"}`:  "does not take",
+		`POST /v1/faults {"kind": "slow", "client": "a"}`:                    "delayMs is 0",
+		`POST /v1/faults {"kind": "slow", "delayMs": 1}`:                     "needs a client",
+		`POST /v1/faults {"kind": "hold-events", "session": 5}`:              "does not take",
+		`POST /v1/faults {"kind": "hold-events", "client": "a", "text": ""}`: "does not take",
+		`POST /v1/faults {"kind": "hold-reply", "op": "event"}`:              "an event has no reply",
+
+		"POST /v1/wait/quiet": "ms is 0",
+		"POST /v1/wait/tree":  "nodes is empty",
+		`POST /v1/wait/tree {"nodes": [{"path": "a", "absent": true}]}`:         "not a valid path",
+		`POST /v1/wait/tree {"nodes": [{"path": "/a/", "absent": true}]}`:       "not a valid path",
+		`POST /v1/wait/tree {"nodes": [{"path": "/zookeeper/config"}]}`:         "without /zookeeper",
+		`POST /v1/wait/tree {"nodes": [{"path": "/", "absent": true}]}`:         "only the children",
+		`POST /v1/wait/tree {"nodes": [{"path": "/a", "children": -1}]}`:        "children is -1",
+		`POST /v1/wait/tree {"nodes": [{"path":"/a","absent":true,"text":""}]}`: "is to be absent",
+		`POST /v1/wait/tree {"nodes": [{"path":"/a","text":"","base64":""}]}`:   "both text and base64",
 	})
+	for fields, want := range map[string]string{
+		`"nth": -1`:                        "counts from 1",
+		`"part": "sync"`:                   "not a kind of part",
+		`"op": "create", "part": "create"`: "has no parts",
+		`"text": "", "base64": ""`:         "both text and base64",
+		`"flags": 7`:                       "expected 0 to 6",
+		`"version": 4294967296`:            "version",
+		`"op": "create", "version": 0`:     "no create has those fields",
+		`"op": "multi", "watch": true`:     "no multi has those fields",
+		`"op": "multiRead", "text": ""`:    "no multiRead has those fields",
+		`"part": "check", "text": "1"`:     "no check has those fields",
+		`"flags": 1, "version": 1`:         "no request has those fields",
+	} {
+		r.refuses(http.StatusBadRequest, map[string]string{
+			"POST /v1/recordings {" + fields + "}":             want,
+			`POST /v1/faults {"kind": "drop", ` + fields + "}": want,
+		})
+	}
 	require.Equal(t, []fault{held}, ask[[]fault](r, "GET /v1/faults"))
 	require.Len(t, r.Faults(), 1)
 	require.Len(t, r.Followers(), 2)
@@ -91,7 +129,9 @@ func TestMalformedRequestsGet400(t *testing.T) {
 
 func TestEveryRouteRefusesAMalformedBody(t *testing.T) {
 	r := start(t)
-	for route := range new(api).routes() {
+	routes := new(api).routes()
+	delete(routes, "GET /v1/timeline") // it speaks no JSON
+	for route := range routes {
 		route = regexp.MustCompile(`{\w+}`).ReplaceAllString(route, "1")
 		r.refuses(http.StatusBadRequest, map[string]string{
 			route + ` {"kind"`:     "unexpected EOF",
@@ -106,17 +146,22 @@ func TestEveryRouteRefusesAMalformedBody(t *testing.T) {
 
 func TestWhatDoesNotExistGets404(t *testing.T) {
 	start(t).refuses(http.StatusNotFound, map[string]string{
-		"GET /v1/members/1/crash":        "no route",
-		"GET /v1/members/x":              "one of [1]",
-		"GET /v1/members/7/disk":         "one of [1]",
-		"POST /v1/members/1,7/crash":     "one of [1]",
-		"GET /v1/tree?member=7":          "one of [1]",
-		"POST /v1/sessions/5/expire":     "no session 0x5",
-		"POST /v1/sessions/5/disconnect": "no session 0x5",
-		"GET /v1/faults/9?wait=1":        "no fault",
-		"DELETE /v1/faults/9":            "no fault",
-		"GET /v1/recordings/x":           "no recording",
-		"DELETE /v1/recordings/1":        "no recording",
+		"GET /v1/members/1/crash":                           "no route",
+		"GET /v1/members/x":                                 "one of [1]",
+		"GET /v1/members/7/disk":                            "one of [1]",
+		"POST /v1/members/1,7/crash":                        "one of [1]",
+		"GET /v1/tree?member=7":                             "one of [1]",
+		"POST /v1/sessions/5/expire":                        "no session 0x5",
+		"POST /v1/sessions/5/disconnect":                    "no session 0x5",
+		"GET /v1/clients/b":                                 "no client",
+		"GET /v1/clients/b/session":                         "no client",
+		`POST /v1/recordings {"client": "b"}`:               "no client",
+		`POST /v1/faults {"kind": "drop", "client": "b"}`:   "no client",
+		`POST /v1/faults {"kind": "refuse", "client": "b"}`: "no client",
+		"GET /v1/faults/9?wait=1":                           "no fault",
+		"DELETE /v1/faults/9":                               "no fault",
+		"GET /v1/recordings/x":                              "no recording",
+		"DELETE /v1/recordings/1":                           "no recording",
 	})
 }
 

@@ -3,12 +3,12 @@ package control
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"net/http"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/zkd/zkd/server/zktest"
 )
@@ -18,23 +18,23 @@ type listing struct {
 	Nodes []node `json:"nodes"`
 }
 
-// node has Text if its data is UTF-8, and otherwise Base64.
 type node struct {
-	Path   string  `json:"path"`
-	Size   int     `json:"size"`
-	Text   *string `json:"text,omitempty"`
-	Base64 []byte  `json:"base64,omitempty"`
+	Path string `json:"path"`
+	Size int    `json:"size"`
+	data
 }
 
-func nodeOf(path, data string, maxData int) node {
-	n, shown := node{Path: path, Size: len(data)}, data[:min(len(data), maxData)]
-	if !utf8.ValidString(data) {
-		n.Base64 = []byte(shown)
-		return n
-	}
-	shown = strings.ToValidUTF8(shown, "") // the cut may have split a character
-	n.Text = &shown
-	return n
+func listingOf(tree zktest.Tree, limit, maxData int) listing {
+	paths := slices.SortedFunc(maps.Keys(tree), depthFirst)
+	return listing{len(paths), convert(paths[:min(limit, len(paths))], func(path string) node {
+		return node{path, len(tree[path]), dataOf(tree[path], maxData)}
+	})}
+}
+
+// isUnder reports whether path is root or lies below it. An empty root is "/".
+func isUnder(path, root string) bool {
+	root = strings.TrimSuffix(root, "/")
+	return path == root || strings.HasPrefix(path, root+"/")
 }
 
 func (a *api) getTree(r *http.Request, _ nothing) (listing, error) {
@@ -47,11 +47,9 @@ func (a *api) getTree(r *http.Request, _ nothing) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	root := strings.TrimSuffix(r.URL.Query().Get("under"), "/")
-	maps.DeleteFunc(tree, func(path, _ string) bool { return path != root && !strings.HasPrefix(path, root+"/") })
-	paths := slices.SortedFunc(maps.Keys(tree), depthFirst)
-	nodes := convert(paths[:min(limit, len(paths))], func(path string) node { return nodeOf(path, tree[path], maxData) })
-	return listing{len(paths), nodes}, nil
+	root := r.URL.Query().Get("under")
+	maps.DeleteFunc(tree, func(path, _ string) bool { return !isUnder(path, root) })
+	return listingOf(tree, limit, maxData), nil
 }
 
 func (a *api) dump(r *http.Request) (zktest.Tree, error) {
@@ -86,13 +84,10 @@ func depthFirst(a, b string) int {
 func (a *api) seedTree(_ *http.Request, in listing) (nothing, error) {
 	tree := zktest.Tree{}
 	for _, n := range in.Nodes {
-		if tree[n.Path] = string(n.Base64); n.Text == nil {
-			continue
+		if err := n.check(fmt.Sprintf("the node %q", n.Path)); err != nil {
+			return nothing{}, err
 		}
-		if n.Base64 != nil {
-			return nothing{}, invalid("the node %q has both text and base64", n.Path)
-		}
-		tree[n.Path] = *n.Text
+		tree[n.Path] = n.bytes()
 	}
 	return nothing{}, a.cluster.Seed(tree)
 }

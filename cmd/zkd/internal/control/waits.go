@@ -29,3 +29,15 @@ func waitWhileAsked(r *http.Request, wait func() error) error {
 	_, err := whileAsked(r, func() (nothing, error) { return nothing{}, wait() })
 	return err
 }
+
+type quiet struct {
+	Ms milliseconds `json:"ms"`
+}
+
+func (a *api) awaitQuiet(r *http.Request, in quiet) (nothing, error) {
+	d, err := in.Ms.positive("ms")
+	if err != nil {
+		return nothing{}, err
+	}
+	return nothing{}, waitWhileAsked(r, func() error { return a.cluster.AwaitQuiet(d) })
+}

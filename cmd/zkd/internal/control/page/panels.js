@@ -86,6 +86,7 @@ function drawSession(s) {
   const owned = s.ephemerals.map(visible).join(" ");
   return html("div", {},
     html("code", {}, s.id),
+    s.client && html("code", {}, visible(s.client)),
     html("small", {}, `${s.member ? `on ${s.member}` : "away"}, ${s.timeoutMs / 1000} s`),
     html("code", { class: "wide", title: owned }, owned),
     s.member && act("disconnect", "Disconnect"),
