@@ -29,6 +29,7 @@ type devOptions struct {
 	control                  string
 	json, exitWithParent     bool
 	reconfig, readOnlyMode   bool
+	strict                   bool
 	superUser                string
 	peerTimeout              time.Duration
 	diffWindow               int
@@ -62,6 +63,7 @@ serves a page that shows the ensemble, and an HTTP API that injects faults.`,
 	flags.BoolVar(&o.exitWithParent, "exit-with-parent", false, "stop when the process that started this one ends")
 	flags.BoolVar(&o.reconfig, "reconfig", false, "allow members to be added and removed")
 	flags.BoolVar(&o.readOnlyMode, "read-only-mode", false, "let a member without a quorum serve reads")
+	flags.BoolVar(&o.strict, "strict", false, "refuse a match that no request can fit, and exit with 1 if a one-time fault never struck")
 	flags.StringVar(&o.superUser, "super-user", "", "a digest login `NAME:PASSWORD` that passes every ACL check")
 	flags.DurationVar(&o.peerTimeout, "peer-timeout", 10*time.Second, "how long members bear a silent peer or a stuck disk")
 	flags.IntVar(&o.diffWindow, "diff-window", 0, "`bytes` of history that a leader keeps for a DIFF; 1 forces a SNAP (default 32 MiB)")
@@ -140,6 +142,9 @@ func (o *devOptions) clusterOptions() ([]zktest.Option, error) {
 	}
 	if o.readOnlyMode {
 		options = append(options, zktest.ReadOnlyMode())
+	}
+	if o.strict {
+		options = append(options, zktest.Strict())
 	}
 	if isLogin {
 		options = append(options, zktest.SuperUser(name, password))

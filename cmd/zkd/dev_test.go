@@ -1,9 +1,13 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,4 +37,53 @@ func TestDevKeepsAFolderAndStartsFromABackup(t *testing.T) {
 	require.NoError(t, response.Body.Close())
 	require.Equal(t, http.StatusOK, response.StatusCode)
 	require.NoError(t, stop(), "a fault that is still on does not hold up the exit")
+}
+
+// devWithFault runs zkd dev, sets up a fault, creates /a, and stops it.
+func devWithFault(t *testing.T, fault string, flags ...string) (status int, log string, exit error) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var stderr bytes.Buffer
+	stdout, writer := io.Pipe()
+	root, done := rootCommand(), make(chan error, 1)
+	root.SetArgs(append(strings.Fields("dev --members 1 --port 0 --control :0 --json"), flags...))
+	root.SetOut(writer)
+	root.SetErr(&stderr)
+	go func() {
+		err := root.ExecuteContext(ctx)
+		writer.CloseWithError(err)
+		done <- err
+	}()
+	var addrs struct{ Connect, Control string }
+	require.NoError(t, json.NewDecoder(stdout).Decode(&addrs))
+	response, err := http.Post(addrs.Control+"/v1/faults", "", strings.NewReader(`{"kind": "delay", "delayMs": 1, `+fault+"}"))
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	runTool(t, "cli", "--timeout", "1m", "-s", addrs.Connect, "create", "/a")
+	cancel()
+	exit = <-done
+	return response.StatusCode, stderr.String(), exit
+}
+
+func TestDevWarnsOfAFaultThatTestedNothing(t *testing.T) {
+	t.Parallel()
+	status, log, exit := devWithFault(t, `"path": "a"`)
+	require.Equal(t, http.StatusOK, status)
+	require.Regexp(t, "WARN.*no request will fit", log)
+	require.Regexp(t, "WARN.*a fault never struck", log)
+	require.NoError(t, exit)
+}
+
+func TestStrictDevFailsForAFaultThatTestedNothing(t *testing.T) {
+	t.Parallel()
+	status, _, exit := devWithFault(t, `"path": "a"`, "--strict")
+	require.Equal(t, http.StatusBadRequest, status)
+	require.NoError(t, exit)
+
+	_, _, exit = devWithFault(t, `"path": "/b"`, "--strict")
+	require.ErrorContains(t, exit, `a fault never struck (delay by 1ms: any request of "/b")`)
+
+	status, _, exit = devWithFault(t, `"path": "/a"`, "--strict")
+	require.Equal(t, http.StatusOK, status)
+	require.NoError(t, exit)
 }
