@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -17,8 +18,18 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "zkd:", err)
-		os.Exit(1)
+		os.Exit(exitStatus(err))
 	}
+}
+
+// troubleError ends zkd with status 2. It is for a command whose status 1 is a result.
+type troubleError struct{ error }
+
+func exitStatus(err error) int {
+	if errors.As(err, new(troubleError)) {
+		return 2
+	}
+	return 1
 }
 
 func rootCommand() *cobra.Command {
@@ -36,6 +47,7 @@ func rootCommand() *cobra.Command {
 		cliCommand(),
 		configCommand(),
 		devCommand(),
+		exploreCommand(),
 		exportCommand(),
 		importCommand(),
 		logCommand(),

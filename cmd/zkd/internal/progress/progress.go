@@ -24,11 +24,13 @@ type Line struct {
 	doing  string
 	path   string
 	bytes  int64
+	status string    // shown if no file is being counted
+	logged time.Time // when a status last went to what is no terminal
 }
 
 // Start returns a line that is drawn if stderr is a terminal.
 func Start(ctx context.Context, stderr io.Writer) *Line {
-	p := &Line{ctx: ctx, Stop: func() {}, screen: stderr}
+	p := &Line{ctx: ctx, Stop: func() {}, screen: stderr, logged: time.Now()}
 	if !terminal.Is(stderr) {
 		return p
 	}
@@ -62,6 +64,9 @@ func (p *Line) show(elapsed time.Duration) {
 	if p.path != "" {
 		p.shown = true
 		fmt.Fprintf(p.screen, "%s%s %s (%d MiB so far, %.0f s)", eraseLine, p.doing, terminal.Escape(filepath.Base(p.path)), p.bytes>>20, elapsed.Seconds())
+	} else if p.status != "" {
+		p.shown = true
+		fmt.Fprintf(p.screen, "%s%s (%.0f s)", eraseLine, p.status, elapsed.Seconds())
 	}
 }
 
@@ -104,4 +109,18 @@ func (p *Line) Count(path string, writing bool, bytes int) error {
 		p.doing = "writing"
 	}
 	return context.Cause(p.ctx)
+}
+
+// logInterval keeps a log short, and still shows that the command is alive.
+const logInterval = 15 * time.Second
+
+// Set says how far the work has come. What is no terminal gets that as a line, now and then.
+func (p *Line) Set(status string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.status = status
+	if time.Since(p.logged) >= logInterval && !terminal.Is(p.screen) {
+		p.logged = time.Now()
+		fmt.Fprintln(p.screen, status)
+	}
 }

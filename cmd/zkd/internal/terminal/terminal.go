@@ -27,6 +27,15 @@ func Escape(text string) string {
 	return b.String()
 }
 
+// EscapeLines is Escape for a text that keeps its lines and their indentation.
+func EscapeLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(text, "\t", "    "), "\n")
+	for i, line := range lines {
+		lines[i] = Escape(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // EscapeJSON covers what JSON allows and terminals obey, such as U+009B.
 func EscapeJSON(line string) string {
 	var b strings.Builder
