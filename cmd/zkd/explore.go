@@ -114,6 +114,7 @@ func (o *exploreOptions) search(cmd *cobra.Command, args []string) (zktest.Repor
 		zktest.MaxFaults(o.faults), zktest.Replay(o.replay), zktest.RunTimeout(o.timeout), zktest.Jobs(o.jobs),
 		zktest.MaxRuns(o.runs), zktest.MaxTime(o.time), zktest.OnlyFaults(o.only...), zktest.SearchSeed(o.seed),
 		zktest.Members(o.members),
+		zktest.Patience(max(o.timeout*4/5, 10*time.Second)), // a short timeout is not to fail the ensemble's start
 		zktest.Progress(func(r zktest.Report) {
 			tried := r.Passed + r.Failed + r.Inconclusive + len(r.Unreached)
 			line.Set(fmt.Sprintf("%d of %d schedules tried, %d failed", tried, min(tried+r.Left, o.runs), r.Failed))

@@ -31,8 +31,8 @@ type Command struct {
 
 // Search runs the command under one schedule of faults after another. After an error the report
 // is true as far as it goes.
-func (c Command) Search(ctx context.Context, opts ...zktest.Option) (zktest.Report, error) {
-	ctx, abort := context.WithCancelCause(ctx)
+func (c Command) Search(caller context.Context, opts ...zktest.Option) (zktest.Report, error) {
+	ctx, abort := context.WithCancelCause(caller)
 	defer abort(nil)
 	report, err := zktest.Search(ctx, func(ctx context.Context, cluster *zktest.Cluster) error {
 		var out output
@@ -43,7 +43,9 @@ func (c Command) Search(ctx context.Context, opts ...zktest.Option) (zktest.Repo
 		}
 		return c.judge(state, ctx.Err() != nil, out.text())
 	}, opts...)
-	if ctx.Err() != nil {
+	if caller.Err() != nil {
+		err = errors.New("the search was interrupted")
+	} else if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	return report, err

@@ -10,13 +10,18 @@ import (
 //
 // A test runner comes before its runtime, since it also prints the stack traces that were logged.
 var announcements = []*regexp.Regexp{
-	regexp.MustCompile(`(?m)^(?:[^E\n].*)?\nE {3,}(.+)`),                            // pytest: the first of a run of E lines
-	regexp.MustCompile(`(?m)^Traceback \(most recent call last\):\n(?: .*\n)+(.+)`), // Python and unittest
-	regexp.MustCompile(`(?m)^(?:\d+\) \S+\(.+\)\n| +=> )(.+)`),                      // JUnit 4 and 5
-	regexp.MustCompile(`(?m)^Exception in thread "main" (.+)`),                      // Java
-	regexp.MustCompile(`(?m)^(panic: .+)`),                                          // Go
-	regexp.MustCompile(`(?m)^ +\tError: +\t(.+(?:\n +\t +\t.+)?)`),                  // testify, which needs two lines
-	regexp.MustCompile(`(?m)^ +(\S+_test\.go:\d+: .+)`),                             // go test
+	// pytest: the first of a run of lines that begin with E.
+	regexp.MustCompile(`(?m)^(?:[^E\n].*)?\nE {3,}(.+)`),
+	// Python and unittest.
+	regexp.MustCompile(`(?m)^Traceback \(most recent call last\):\n(?: .*\n)+(.+)`),
+	// The consoles of JUnit 4 and 5.
+	regexp.MustCompile(`(?m)^(?:\d+\) \S+\(.+\)\n| +=> )(.+)`),
+	// Java prints these words and the exception in two writes, and a log may come between them.
+	regexp.MustCompile(`(?m)Exception in thread "main" (?:.*\n)*?([\w$.]+(?:: .*)?)$`),
+	// Go: a panic; testify, whose first line is only a title; t.Fatal and its like.
+	regexp.MustCompile(`(?m)^(panic: .+)`),
+	regexp.MustCompile(`(?m)^ +\tError: +\t(.+(?:\n +\t +\t.+)?)`),
+	regexp.MustCompile(`(?m)^ +(\S+_test\.go:\d+: .+)`),
 }
 
 // aside is a line of a log, or one that only continues another.

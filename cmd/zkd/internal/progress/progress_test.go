@@ -3,6 +3,7 @@ package progress
 import (
 	"bytes"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -16,4 +17,18 @@ func TestProgressLineIsErased(t *testing.T) {
 	_, err := screenWriter{d, &screen}.Write([]byte("result\n"))
 	require.NoError(t, err)
 	require.Equal(t, eraseLine+`reading log.\x1b (3 MiB so far, 2 s)`+eraseLine+"result\n", screen.String())
+}
+
+func TestALogGetsAStatusNowAndThen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log bytes.Buffer
+		line := Start(t.Context(), &log)
+		line.Set("one")
+		time.Sleep(logInterval)
+		line.Set("two")
+		line.Set("three")
+		require.Equal(t, "two\n", log.String())
+		line.show(2 * time.Second)
+		require.Equal(t, "two\n"+eraseLine+"three (2 s)", log.String())
+	})
 }
