@@ -1,0 +1,57 @@
+package explored_test
+
+import (
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/zkd/zkd/client"
+	"github.com/zkd/zkd/client/election"
+	"github.com/zkd/zkd/server/zktest"
+)
+
+func TestAnElectionHasOneLeader(t *testing.T) {
+	explore(t, func(t testing.TB, e *zktest.Ensemble) {
+		var (
+			ctx   = t.Context()
+			mu    sync.Mutex
+			terms []election.Term
+		)
+		join := func(name string) (*client.Client, *election.Candidate) {
+			c := connect(t, e, name, client.Config{})
+			candidate, err := election.Join(ctx, c, "/election", election.Config{
+				Data: []byte(name),
+				OnGained: func(term election.Term) {
+					mu.Lock()
+					defer mu.Unlock()
+					for _, earlier := range terms {
+						assert.Error(t, earlier.Context().Err(), "two terms overlap")
+						assert.GreaterOrEqual(t, term.Token(), earlier.Token(), "the token falls")
+					}
+					terms = append(terms, term)
+				},
+			})
+			require.NoError(t, err)
+			return c, candidate
+		}
+		_, a := join("a")
+		clientOfB, b := join("b")
+
+		time.Sleep(shift)
+		converges(t, true, func() bool { return a.IsLeader() != b.IsLeader() }, "there is not just one leader")
+
+		require.NoError(t, a.Close(ctx))
+		_, err := b.Await(ctx)
+		require.NoError(t, err)
+		converges(t, "b", func() string {
+			leader, _ := election.Leader(ctx, clientOfB, "/election")
+			return string(leader)
+		}, "the last candidate is not named as the leader")
+
+		require.NoError(t, b.Close(ctx))
+		converges(t, zktest.Tree{"/election": ""}, e.Dump, "a node is left in the queue")
+	})
+}
