@@ -23,7 +23,7 @@ func (f fails) catch(overlay string, ran *controls) (string, error) {
 	if !slices.Contains(ran.tests[f.pkg], f.test) {
 		ran.tests[f.pkg] = append(ran.tests[f.pkg], f.test)
 	}
-	return f.test, f.judge(goTest(overlay, f.pkg, f.test))
+	return f.test, f.judge(goTest(overlay, f.pkg, []string{f.test}))
 }
 
 func (f fails) judge(r testRun) error {
@@ -38,7 +38,7 @@ func (f fails) judge(r testRun) error {
 
 func passTests(byPackage map[string][]string) (err error) {
 	for _, pkg := range slices.Sorted(maps.Keys(byPackage)) {
-		r := goTest("", pkg, byPackage[pkg]...)
+		r := goTest("", pkg, byPackage[pkg])
 		unpassed := slices.DeleteFunc(byPackage[pkg], func(test string) bool { return r.outcomes[test] == "pass" })
 		if len(unpassed) > 0 {
 			err = errors.Join(err, fmt.Errorf("the real code does not pass %v in %s\n%s", unpassed, pkg, r.output))
@@ -53,13 +53,14 @@ type testRun struct {
 	output   string
 }
 
-func goTest(overlay, pkg string, tests ...string) testRun {
+func goTest(overlay, pkg string, tests []string, flags ...string) testRun {
 	var patterns []string
 	for _, test := range tests {
 		patterns = append(patterns, "^"+strings.ReplaceAll(test, "/", "$/^")+"$")
 	}
 	cmd := exec.Command("go", "test", "-json", "-count=1", "-vet=off", "-tags=durability", "-overlay="+overlay,
 		"-run", strings.Join(patterns, "|"), "./"+pkg)
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(os.Environ(), "ZKD_TEST_OVERLAY="+overlay) // for the binary that package procs builds
 	events, err := cmd.CombinedOutput()
 	r := parseRun(events)

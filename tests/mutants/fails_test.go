@@ -23,3 +23,18 @@ func TestOnlyTheNamedFailureIsACatch(t *testing.T) {
 		require.Error(t, check.judge(parseRun([]byte(events))), name)
 	}
 }
+
+func TestAnExplorationCatchesOnlyByItsNumberOfFaults(t *testing.T) {
+	check := explores{test: "TestA", saying: "two holders", faults: 2}
+	judge := func(output string) (string, error) {
+		return check.judge(testRun{map[string]string{"TestA": "fail"}, output})
+	}
+	schedule, err := judge("an orphan\nReplay: ZKTEST_REPLAY=a go test\ntwo holders\nReplay: ZKTEST_REPLAY=b,c go test")
+	require.NoError(t, err)
+	require.Equal(t, "b,c", schedule)
+
+	for _, output := range []string{"the scenario fails without a fault\ntwo holders", "two holders\nReplay: ZKTEST_REPLAY=a go test"} {
+		_, err := judge(output)
+		require.Error(t, err, output)
+	}
+}

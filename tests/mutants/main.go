@@ -21,7 +21,7 @@ type fault struct {
 	edits []edit
 }
 
-// A check is either [breaks] or [fails].
+// A check is [breaks], [fails] or [explores].
 type check interface {
 	// catch runs the check on the code as an overlay changes it. It says how the
 	// fault showed, and adds what it ran to what the real code has to pass.
@@ -31,14 +31,15 @@ type check interface {
 // controls are the runs that caught a fault. A catch means nothing unless the
 // real code passes the same run.
 type controls struct {
-	seeds int
-	tests map[string][]string // by package
+	seeds        int
+	tests        map[string][]string // by package
+	explorations []explores
 }
 
 func main() {
 	onlyPlant := flag.Bool("plant", false, "only check that each fault still fits the code")
 	flag.Parse()
-	faults := slices.Concat(protocolFaults(), operatorFaults(), systemFaults())
+	faults := slices.Concat(protocolFaults(), operatorFaults(), systemFaults(), clientFaults())
 	faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, flag.Arg(0)) })
 	if err := run(faults, *onlyPlant); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)
@@ -77,7 +78,7 @@ func run(faults []fault, onlyPlant bool) (err error) {
 		}
 		fmt.Printf("%-62s %3.0fs  %s\n", f.name, time.Since(began).Seconds(), how)
 	}
-	if err = errors.Join(err, passSeeds(ran.seeds), passTests(ran.tests)); err == nil {
+	if err = errors.Join(err, passSeeds(ran.seeds), passTests(ran.tests), passExplorations(ran.explorations)); err == nil {
 		fmt.Printf("all %d are caught, and the real code passes the same tests and %d seeds\n", len(faults), ran.seeds)
 	}
 	return err
