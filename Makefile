@@ -5,11 +5,12 @@ RACE ?= $(shell test "$$($(GO) env CGO_ENABLED)" = 1 && command -v $$($(GO) env 
 
 SEEDS ?= 1000
 START ?= 1
+RUNS ?= 500
 FUZZTIME ?= 10s
 BENCH ?= .
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: help build dist lint api test compat torture soak sim durability mutants fuzz bench
+.PHONY: help build dist lint api test compat torture soak sim durability explore mutants fuzz bench
 
 build: ## bin/zkd, and beside it the stand-in for Apache's start script
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/zkd ./cmd/zkd
@@ -46,6 +47,9 @@ sim: ## The simulator, on SEEDS seeds from START
 
 durability: ## Real processes under strace: nothing is acknowledged before its sync has returned
 	$(GO) test -tags durability -count=1 ./tests/durability
+
+explore: ## The client and its recipes under Explore, for RUNS schedules of each scenario
+	$(GO) test -count=1 -timeout 0 -v ./client/internal/explored -runs $(RUNS) $(if $(SEED),-seed $(SEED)) $(if $(ONLY),-only $(ONLY))
 
 mutants: ## Plants known faults, and fails unless the simulator or a named test catches each
 	$(GO) run ./tests/mutants

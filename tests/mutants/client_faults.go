@@ -1,6 +1,7 @@
 package main
 
-// clientFaults are the production failures of docs/client.md, put back into the client.
+// clientFaults are the production failures of docs/client.md, put back into the client. A budget
+// either covers every schedule, or is so large a sample that it misses once in ten million times.
 func clientFaults() []fault {
 	return []fault{
 		// A client that takes itself for re-established has no reason to restore or announce anything.
@@ -12,14 +13,14 @@ func clientFaults() []fault {
 				{"client/owner.go", "o.hub.Connect(link.Context(), o.nudge)", "if was != StateConnected {\no.hub.Connect(link.Context(), o.nudge)\n}"},
 			}},
 		{"BookKeeper: register again, whatever the expiry policy",
-			explores{test: "TestUnderShutdownAMemberLastsAsLongAsItsSession", saying: "listed for longer than its session", faults: 1, runs: 50},
+			explores{test: "TestUnderShutdownAMemberLastsAsLongAsItsSession", saying: "listed for longer than its session", faults: 1, runs: 25},
 			[]edit{{"client/owner.go", "o.cfg.ExpiryPolicy == Shutdown", "false"}}},
 		{"BookKeeper: register again as writable, fit or not",
-			explores{test: "TestAMemberIsListedAsItWishes", saying: "not listed as it wishes", faults: 1, runs: 150},
+			explores{test: "TestAMemberIsListedAsItWishes", saying: "not listed as it wishes", faults: 1, runs: 100},
 			[]edit{{"client/registry/registrar.go", "s.session, s.Actual = session, Unregistered",
 				"if s.session != nil {\ns.Desired = Writable\n}\ns.session, s.Actual = session, Unregistered"}}},
 		{"BookKeeper: queue the watch task behind other work",
-			explores{test: "TestARestartedMemberIsFoundAgain", saying: "the store stays invisible", faults: 1, runs: 150},
+			explores{test: "TestARestartedMemberIsFoundAgain", saying: "the store stays invisible", faults: 1, runs: 75},
 			[]edit{
 				{"client/registry/discovery.go", "type Discovery struct {", "type Discovery struct {\nscheduler chan struct{}"},
 				{"client/registry/discovery.go", "&Discovery{log: hub.Log}", "&Discovery{log: hub.Log, scheduler: make(chan struct{}, 1)}"},

@@ -27,6 +27,9 @@ func TestAnElectionHasOneLeader(t *testing.T) {
 				OnGained: func(term election.Term) {
 					mu.Lock()
 					defer mu.Unlock()
+					if term.Context().Err() != nil {
+						return // a callback may come late, and a later term before it
+					}
 					for _, earlier := range terms {
 						assert.Error(t, earlier.Context().Err(), "two terms overlap")
 						assert.GreaterOrEqual(t, term.Token(), earlier.Token(), "the token falls")
