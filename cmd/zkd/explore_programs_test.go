@@ -27,9 +27,14 @@ var programs = map[string]func() error{
 	"stay":    stay,
 }
 
+var errGaveUp = errors.New("gave up")
+
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && programs[os.Args[1]] != nil {
-		if err := programs[os.Args[1]](); err != nil {
+		switch err := programs[os.Args[1]](); {
+		case errors.Is(err, errGaveUp):
+			os.Exit(77)
+		case err != nil:
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
@@ -66,7 +71,7 @@ func submit() error {
 		case !errors.Is(err, zk.ErrConnectionClosed) && !errors.Is(err, zk.ErrNoServer) || onError == "fail":
 			return err
 		case onError == "give-up":
-			os.Exit(77)
+			return errGaveUp
 		}
 	}
 }

@@ -154,7 +154,7 @@ func (m Match) whyImpossible() string {
 	case slices.Contains(pathless, op):
 		return fmt.Sprintf("a %s has no path", op)
 	// A sequential create may end in a slash, since its number follows.
-	case m.Path != "" && !tree.ValidPath(m.Path) && !(mayCreate && tree.ValidPath(m.Path+"0")):
+	case m.Path != "" && !tree.ValidPath(m.Path) && (!mayCreate || !tree.ValidPath(m.Path+"0")):
 		return fmt.Sprintf("%q is not a valid path", m.Path)
 	case m.Under != "" && !tree.ValidPath(m.Under) && !tree.ValidPath(m.Under+"0"):
 		return fmt.Sprintf("%q is not a valid path", m.Under)
