@@ -13,7 +13,8 @@ import (
 type history struct {
 	base    Zxid // the entry before the first
 	entries []Entry
-	bytes   int
+	bytes   int // the weight of entries
+	trimmed int // that of the entries before them in the same array, which keeps their data alive
 }
 
 func (h *history) end() Zxid { return h.zxidBefore(len(h.entries)) }
@@ -39,25 +40,38 @@ func (h *history) between(after, to Zxid) []Entry {
 }
 
 func (h *history) append(entries ...Entry) {
-	if len(h.entries)+len(entries) > cap(h.entries) { // with append's small steps, a sliding window is copied too often
-		h.entries = slices.Grow(h.entries, len(entries)+len(h.entries)/2)
+	if len(h.entries)+len(entries) > cap(h.entries) {
+		h.move(len(entries))
 	}
 	h.entries = append(h.entries, entries...)
 	h.bytes += zab.WeightOf(entries)
 }
 
+// move copies the entries to a new array with room for extra more, and so lets go of all that
+// was trimmed or truncated. With append's small steps, a sliding window would be copied too often.
+func (h *history) move(extra int) {
+	count := len(h.entries)
+	h.entries, h.trimmed = append(make([]Entry, 0, count+count/2+extra), h.entries...), 0
+}
+
 func (h *history) truncate(keep Zxid) {
 	count := h.countTo(keep)
 	h.bytes -= zab.WeightOf(h.entries[count:])
-	h.entries = slices.Clip(h.entries[:count])
+	h.entries = h.entries[:count]
+	h.move(0)
 }
 
-// trim forgets committed entries until the rest fit in limit.
+// trim forgets committed entries until the rest fit in limit. An effect may still be reading
+// them, so they cannot be cleared: only a move frees them, and it comes by their weight, not
+// their number. The history thus holds at most half as much again as it counts.
 func (h *history) trim(committed Zxid, limit int) {
 	for h.bytes > limit && h.entries[0].Zxid <= committed {
-		h.base = h.entries[0].Zxid
-		h.bytes -= zab.Weight(h.entries[0])
-		h.entries = h.entries[1:]
+		weight := zab.Weight(h.entries[0])
+		h.base, h.entries = h.entries[0].Zxid, h.entries[1:]
+		h.bytes, h.trimmed = h.bytes-weight, h.trimmed+weight
+	}
+	if h.trimmed > h.bytes/2 {
+		h.move(0)
 	}
 }
 

@@ -2,7 +2,6 @@ package quorum
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -76,9 +75,6 @@ func New(cfg Config, stored Stored) (*Node, error) {
 	// Only entries up to the marker are known to be chosen. A leader may yet cut the rest, so
 	// they wait for its word. (E1)
 	n.commit(stored.Marker)
-	if n.log.base != stored.Snapshot {
-		n.log.entries = slices.Clone(n.log.entries) // lets go of all that the window does not keep
-	}
 	if stored.Initialized {
 		n.waived = n.newestMembership().Version
 	}
