@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +53,9 @@ func Explore(t testing.TB, scenario func(t testing.TB, e *Ensemble), opts ...Opt
 		t.Fatalf("zktest: Explore: %v", err)
 	}
 	defer running.close()
+	// Hardly anything outlives a run, and go-zookeeper allocates 3 MB for a connection, so the
+	// collector would work through every run. Memory that is held and never touched spaces it out.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
 
 	report, err := o.explore(context.Background(), deadline, running.around(runOne))
 	for _, f := range report.Findings {

@@ -81,9 +81,12 @@ func Progress(f func(Report)) Option {
 	return searchOption("Progress", func(s *searchOptions) { s.progress = f })
 }
 
-// realSession is the longest session on the real clock, where an outage must be sat through.
-// It is also the shortest that Apache grants by default, so every client can work with it.
-const realSession = 4 * time.Second
+// The longest sessions are the two ends of what Apache grants by default, so every client can work with them.
+const (
+	realSession     = 4 * time.Second        // on the real clock, where an outage must be sat through
+	fakeSession     = 40 * time.Second       // in a bubble, where the members still tick through an outage
+	shortestSession = 200 * time.Millisecond // a shorter one would make them tick faster
+)
 
 // newSearchOptions puts the defaults of an exploration under the user's options. Some defaults
 // depend on other options, so each round reads what the round before has settled.
@@ -97,9 +100,9 @@ func newSearchOptions(mayBubble bool, given []Option) (o options, err error) {
 	}
 	cores := runtime.GOMAXPROCS(0)
 	if with(); mayBubble && o.inMemoryNetwork {
-		with(Jobs(cores), RunTimeout(5*time.Minute))
+		with(Jobs(cores), RunTimeout(5*time.Minute), SessionTimeouts(shortestSession, fakeSession))
 	} else { // where a run mostly waits
-		with(Jobs(8*cores), RunTimeout(30*time.Second), SessionTimeouts(100*time.Millisecond, realSession))
+		with(Jobs(8*cores), RunTimeout(30*time.Second), SessionTimeouts(shortestSession, realSession))
 	}
 	s := o.search
 	if err == nil && (s.maxFaults < 1 || s.maxRuns < 1 || s.jobs < 1 || s.runTimeout < time.Millisecond || s.maxTime < 0) {

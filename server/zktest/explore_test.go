@@ -318,3 +318,14 @@ func TestSearchGroupsByTheFirstLine(t *testing.T) {
 	require.Len(t, report.Findings, 1)
 	require.Equal(t, "failure", report.Findings[0].Kind)
 }
+
+// The members tick through every fake second of an outage, so a day's would take real minutes.
+func TestABubbleGrantsNoLongerSessionThanApache(t *testing.T) {
+	zktest.Explore(t, func(t testing.TB, e *zktest.Ensemble) {
+		conn, _, err := zk.Connect(e.Addrs(), 24*time.Hour, zk.WithDialer(e.Client("a").Dial), zk.WithLogger(quiet{}))
+		require.NoError(t, err)
+		defer conn.Close()
+		e.SessionOf("a")
+		require.Equal(t, 40*time.Second, e.Sessions()[0].Timeout)
+	}, zktest.InMemoryNetwork(), zktest.Replay("none"))
+}

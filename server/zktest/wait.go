@@ -2,6 +2,7 @@ package zktest
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -49,6 +50,7 @@ func (c *Cluster) await(missing func() string) error {
 		deadline.Reset(left)
 		select {
 		case <-changed:
+			runtime.Gosched() // changes come in bursts, and one look does for a whole burst
 		case <-deadline.C:
 		case <-c.ctx.Done():
 			return closedWhile(what)
