@@ -29,6 +29,7 @@ func (r *Replica) apply(e quorum.Apply) {
 	}
 	if r.lead != nil {
 		r.lead.planner.Applied(r.applied)
+		r.sweepApplied()
 	}
 }
 

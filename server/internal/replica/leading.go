@@ -12,19 +12,19 @@ import (
 
 // leadership is what only an established leader keeps.
 type leadership struct {
-	planner   *tree.Planner    // judges requests against the tree plus all that is proposed
-	leases    map[int64]*Lease // the sessions whose close has not been proposed
-	nextSweep time.Time
-	ticks     int
-	scratch   []byte
+	planner *tree.Planner    // judges requests against the tree plus all that is proposed
+	leases  map[int64]*Lease // the sessions whose close has not been proposed
+	sweep   sweep
+	ticks   int
+	scratch []byte
 }
 
 func (r *Replica) startLeading(unlogged []zab.Member) {
 	now := r.cfg.Now()
 	r.lead = &leadership{
-		planner:   tree.NewPlanner(r.tree, r.cfg.Rules),
-		leases:    map[int64]*Lease{},
-		nextSweep: now.Add(r.cfg.SweepInterval),
+		planner: tree.NewPlanner(r.tree, r.cfg.Rules),
+		leases:  map[int64]*Lease{},
+		sweep:   sweep{next: now.Add(r.cfg.SweepInterval)},
 	}
 	// Nobody knows when the last leader heard from them, so each gets a full timeout.
 	for _, session := range r.tree.Sessions() {

@@ -124,7 +124,8 @@ func (r *Replica) Tick() {
 	}
 	r.reportHeard()
 	if r.lead != nil {
-		r.CheckDeadlines()
+		r.expireSilent(expiriesPerTick)
+		r.tickSweep()
 		r.logMembers(r.node.Unlogged())
 		r.shareDigest()
 	}

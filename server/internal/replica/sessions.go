@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
@@ -73,9 +74,16 @@ func (r *Replica) Renew(sessions []int64) {
 	}
 }
 
-// CheckDeadlines makes a leader expire silent sessions and, if it is time,
-// sweep. Tick calls it; so may a driver that has moved the session clock.
-func (r *Replica) CheckDeadlines() {
+// CheckDeadlines makes a leader expire every silent session at once. It is for a driver that
+// has moved the session clock.
+func (r *Replica) CheckDeadlines() { r.expireSilent(math.MaxInt) }
+
+// expiriesPerTick is how many sessions and ephemerals a tick may end. When a whole fleet goes
+// silent, the others' requests then get their turn in between.
+const expiriesPerTick = 10_000
+
+// expireSilent ends silent sessions, until they and their ephemerals have used up the budget.
+func (r *Replica) expireSilent(budget int) {
 	if r.lead == nil {
 		return
 	}
@@ -87,11 +95,9 @@ func (r *Replica) CheckDeadlines() {
 		}
 	}
 	slices.Sort(silent) // a map's order is random, and a simulation must replay
-	for _, session := range silent {
-		r.Expire(session)
-	}
-	if !now.Before(r.lead.nextSweep) {
-		r.Sweep()
+	for i := 0; i < len(silent) && budget > 0; i++ {
+		budget -= 1 + r.tree.CountEphemerals(silent[i])
+		r.Expire(silent[i])
 	}
 }
 
@@ -111,23 +117,4 @@ func (r *Replica) Expire(session int64) bool {
 func (r *Replica) closeSession(at slot, session int64, origin tree.Origin, xid int32) {
 	delete(r.lead.leases, session)
 	r.propose(r.lead.planner.CloseSession(at.zxid, at.ms(), session), origin, xid)
-}
-
-// Sweep makes a leader propose deleting the container and TTL nodes that are due.
-func (r *Replica) Sweep() {
-	if r.lead == nil {
-		return
-	}
-	now := r.cfg.Now()
-	r.lead.nextSweep = now.Add(r.cfg.SweepInterval)
-	for _, path := range r.lead.planner.Sweepable(now.UnixMilli()) {
-		at, ok := r.nextSlot()
-		if !ok {
-			return
-		}
-		txn := r.lead.planner.Sweep(at.zxid, at.ms(), path)
-		if txn != nil {
-			r.propose(txn, tree.Origin{}, 0)
-		}
-	}
 }

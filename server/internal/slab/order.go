@@ -105,6 +105,3 @@ func (o *Order) From(below Below) iter.Seq[Ref] {
 		}
 	}
 }
-
-// All yields every Ref.
-func (o *Order) All() iter.Seq[Ref] { return o.From(func(Ref) bool { return false }) }

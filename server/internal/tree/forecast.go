@@ -26,12 +26,18 @@ func (t *Tree) draftOf(path string) draft {
 	if !ok {
 		return draft{}
 	}
-	d := draft{
-		acl: n.ACL(), tenure: n.tenure, version: n.version, aversion: n.aversion,
-		creates: n.creates, children: n.children, kind: n.kind, exists: true,
-	}
+	d := n.draft()
+	d.acl = n.ACL()
 	d.setData(path, n.data, n.mtime)
 	return d
+}
+
+// draft leaves out the ACL and the data.
+func (s *state) draft() draft {
+	return draft{
+		tenure: s.tenure, mtime: s.mtime, version: s.version, aversion: s.aversion,
+		creates: s.creates, children: s.children, kind: s.kind, exists: true,
+	}
 }
 
 func (d *draft) setData(path string, data []byte, nowMs int64) {

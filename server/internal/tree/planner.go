@@ -128,32 +128,3 @@ func (p *Planner) SetConfig(z zab.Zxid, nowMs, session int64, text []byte) *Txn 
 	p.overwrite(Change{Op: wire.OpReconfig, Path: ConfigPath, Data: text, Version: -1}, p.future.node(ConfigPath))
 	return txn
 }
-
-// Sweepable returns, sorted, the containers and TTL nodes whose time is up.
-func (p *Planner) Sweepable(nowMs int64) []string {
-	var paths []string
-	t := p.future.tree
-	for r := range t.perishable.All() {
-		path := string(t.nodes.Key(r))
-		if d := p.future.node(path); d.spent(nowMs) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// Sweep plans the removal of a sweepable node, or returns nil if it is one no longer.
-func (p *Planner) Sweep(z zab.Zxid, nowMs int64, path string) *Txn {
-	d := p.future.node(path)
-	if !d.spent(nowMs) {
-		return nil
-	}
-	txn := p.start(z, nowMs, 0, wire.OpDeleteContainer)
-	txn.Changes = append(txn.Changes, Change{Op: wire.OpDelete, Path: path})
-	p.unlink(path, d)
-	return txn
-}
-
-func (d *draft) spent(nowMs int64) bool {
-	return d.children == 0 && (d.kind == Container && d.creates != 0 || d.kind == TTL && nowMs-d.mtime > d.tenure)
-}

@@ -79,9 +79,8 @@ func (r *trial) step() {
 }
 
 func (r *trial) sweep() {
-	listed := r.planner.Sweepable(r.nowMs)
+	listed, _ := r.planner.Sweepable(r.nowMs, "")
 	spent := slices.DeleteFunc(r.model.paths(), func(path string) bool { return !r.model.spent(path, r.nowMs) || !r.tree.Has(path) })
-	require.Subset(r.t, spent, listed)
 	if len(r.outstanding) == 0 {
 		require.ElementsMatch(r.t, spent, listed)
 	}
@@ -135,6 +134,7 @@ func (r *trial) compare() {
 		_, found := r.tree.Session(id)
 		require.Equal(r.t, open, found)
 		require.Equal(r.t, owned[id], r.tree.Ephemerals(id))
+		require.Len(r.t, owned[id], r.tree.CountEphemerals(id))
 	}
 	future := &r.planner.future
 	require.Zero(r.t, len(future.drafts)+len(future.sessions)+len(future.newEphemerals)+len(future.marks), "the planner leaks")

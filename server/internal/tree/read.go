@@ -91,6 +91,12 @@ func (t *Tree) CountDescendants(n *Node) int {
 // Ephemerals returns the paths of a session's nodes, sorted.
 func (t *Tree) Ephemerals(session int64) []string { return t.EphemeralsWithPrefix(session, "") }
 
+// CountEphemerals returns how many nodes a session has, without reading them.
+func (t *Tree) CountEphemerals(session int64) int {
+	through := func(r slab.Ref) bool { return t.nodes.Value(r).tenure <= session }
+	return t.ephemerals.Rank(through) - t.ephemerals.Rank(t.belowOwned(session, ""))
+}
+
 // EphemeralsWithPrefix returns those of [Tree.Ephemerals] that start with prefix.
 func (t *Tree) EphemeralsWithPrefix(session int64, prefix string) []string {
 	var paths []string

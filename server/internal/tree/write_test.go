@@ -159,8 +159,11 @@ func TestSweep(t *testing.T) {
 	l.must(Create("/unused", "", wire.ModeContainer), CreateTTL("/ttl", wire.ModeTTL, 50),
 		Create("/used", "", wire.ModeContainer), Mkdir("/used/a"), Delete("/used/a", -1),
 		As(wire.OpCreate, Create("/plain", "", wire.ModeContainer)), Mkdir("/plain/a"), Delete("/plain/a", -1))
-	require.Equal(t, []string{"/used"}, l.planner.Sweepable(1050))
-	require.Equal(t, []string{"/ttl", "/used"}, l.planner.Sweepable(1051))
+	for nowMs, want := range map[int64][]string{1050: {"/used"}, 1051: {"/ttl", "/used"}} {
+		paths, rest := l.planner.Sweepable(nowMs, "")
+		require.Equal(t, want, paths)
+		require.Empty(t, rest)
+	}
 	l.write(1, Mkdir("/used/b"))
 	require.Nil(t, l.planner.Sweep(l.planned+1, 1051, "/used"), "a child is on its way")
 }
