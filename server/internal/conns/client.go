@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"github.com/zkd/zkd/internal/acl"
@@ -23,6 +24,8 @@ const (
 	// farewell is how long a client has to close its side after the server has.
 	farewell   = time.Second
 	lengthSize = 4
+	// largeFrame is how much of a frame is read before the rest needs a turn.
+	largeFrame = 32 << 10
 )
 
 // client is one connection. Its goroutine reads; see [outlet] for who writes.
@@ -35,9 +38,14 @@ type client struct {
 	in     netio.Buffer
 	out    outlet
 
+	reserved int         // of the budget for requests, by a large frame that the replica has not taken yet
+	reading  stall       // of such a frame
+	unread   atomic.Bool // the server is not reading, for want of room
+	stirred  atomic.Bool // it has shown life, other than by a whole request
+
 	// The member's lock guards these.
 	conn    *replica.Conn // nil until the first frame
-	charged int           // its share of Set.inFlight
+	charged int           // its share of the budget for requests
 }
 
 func newClient(s *Set, socket net.Conn, secure bool) *client {
@@ -54,7 +62,8 @@ func newClient(s *Set, socket net.Conn, secure bool) *client {
 		conn = s.cfg.Wrap(conn)
 	}
 	c.out.client, c.out.socket, c.out.conn = c, socket, conn
-	c.out.changed.L = &c.out.mu
+	c.out.changed.L, c.out.done = &c.out.mu, make(chan struct{})
+	netio.LimitUnsent(socket, 2*largeChunk)
 	return c
 }
 
@@ -79,8 +88,10 @@ func (c *client) serve() {
 		return
 	}
 	defer c.set.member.Do(func(r *replica.Replica) { r.Hangup(c.conn) })
+	defer c.reserve(0)
 	for ok && c.handle(frames) {
 		clear(frames)
+		c.reserve(0)
 		frames, ok = c.readFrames(frames[:0], c.set.cfg.MaxFrameSize)
 	}
 }
@@ -139,6 +150,9 @@ func (c *client) readFrames(frames [][]byte, limit int) ([][]byte, bool) {
 				frames = append(frames, data[lengthSize:lengthSize+length])
 				c.in.Consume(lengthSize + length)
 				continue
+			case fits && len(frames) == 0 && len(data) >= largeFrame:
+				frame, ok := c.readLarge(length)
+				return append(frames, frame), ok
 			case !fits && len(frames) == 0:
 				c.set.complain(c, fmt.Errorf("it sent a frame length of %d, and the limit is %d", length, limit))
 				return nil, false
@@ -150,6 +164,37 @@ func (c *client) readFrames(frames [][]byte, limit int) ([][]byte, bool) {
 		if c.in.Fill(c.out.conn) != nil {
 			return nil, false
 		}
+		if len(data) > 0 {
+			c.stirred.Store(true)
+		}
+	}
+}
+
+// readLarge reads the rest of a frame, in its turn, into memory that the connection does not keep.
+func (c *client) readLarge(length int) ([]byte, bool) {
+	s := c.set
+	if !c.holdOff(func() bool { return s.inTurn(&s.memory.requests, c.out.done, func() { c.reserve(length) }) }) {
+		return nil, false
+	}
+	frame := make([]byte, length)
+	have := copy(frame, c.in.Bytes()[lengthSize:])
+	c.in.Consume(lengthSize + have)
+	for have < length {
+		c.stirred.Store(true)
+		c.reading.begin()
+		n, err := io.ReadAtLeast(c.out.conn, frame[have:], 1)
+		c.reading.end()
+		if have += n; err != nil {
+			return nil, false
+		}
+	}
+	return frame, true
+}
+
+func (c *client) reserve(bytes int) {
+	if bytes != c.reserved {
+		c.set.memory.requests.add(bytes - c.reserved)
+		c.reserved = bytes
 	}
 }
 

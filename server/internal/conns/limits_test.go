@@ -1,11 +1,9 @@
 package conns_test
 
 import (
-	"bytes"
 	"context"
 	"net"
 	"runtime"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -96,21 +94,6 @@ func TestAClientThatDoesNotReadIsNotRead(t *testing.T) {
 	})
 }
 
-func TestAClientTooFarBehindIsDropped(t *testing.T) {
-	inBubble(t, server.Config{}, func(t *testing.T, s bubbled) {
-		slow, other := s.open(), s.open()
-		// Reads that wait behind a write are all answered at once.
-		other.Do(setRoot(1_000_000))
-		burst := request(wiretest.Mkdir("/a"))
-		burst = append(burst, bytes.Repeat(request(wiretest.Read(wire.OpGetData, "/")), 200)...)
-		slow.Do(wiretest.Read(wire.OpExists, strings.Repeat("/x", len(burst)))) // so that one read takes it all
-		flood(slow, burst, 1)
-		status := s.settled()
-		require.Equal(t, []int{1, 2}, []int{status.Connections, status.Sessions})
-		require.Equal(t, wire.OK, other.Do(wiretest.Read(wire.OpExists, "/a")).Code)
-	})
-}
-
 // stalling is a link that can be kept from carrying anything.
 type stalling struct {
 	net.Conn
@@ -127,7 +110,7 @@ func TestRequestsInFlightAreBounded(t *testing.T) {
 	for name, c := range map[string]struct{ clients, size, requests, most int }{
 		"by count":       {1, 1, 5000, 2048},
 		"by bytes":       {1, 1 << 19, 20, 8},
-		"for the server": {24, 1 << 19, 9, 128 + 24},
+		"for the server": {24, 1 << 19, 9, 128 + 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -2,63 +2,34 @@ package conns
 
 import (
 	"encoding/binary"
-	"errors"
+	"math"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
-const (
-	// chunkSize is the most that goes into one write call. A connection is not
-	// read while a full chunk waits for it.
-	chunkSize = 256 << 10
-	// maxUnsent is how far a client may fall behind before it is dropped.
-	maxUnsent = 128 << 20
-	// Once all clients together are maxUnsentTotal behind, it is maxUnsentTight.
-	maxUnsentTotal = 512 << 20
-	maxUnsentTight = 4 << 20
-	// linger is how long a closing connection may take over each chunk.
-	linger = 10 * time.Second
-)
-
-var errSlowReader = errors.New("it does not read its replies and events")
-
-// chunk is bytes on their way out. Connections share a pool of them, so an idle one holds none.
-type chunk struct{ data []byte }
-
-type bufferPool struct {
-	free sync.Pool
-	full atomic.Int64 // chunks that wait behind another, on all connections
-}
-
-func (p *bufferPool) get() *chunk {
-	if c, ok := p.free.Get().(*chunk); ok {
-		return c
-	}
-	return &chunk{}
-}
-
-func (p *bufferPool) put(c *chunk) {
-	c.data = c.data[:0]
-	p.free.Put(c)
-}
+// linger is how long a closing connection may take over each chunk.
+const linger = 10 * time.Second
 
 // outlet queues what the replica says to one client. The client's reading
 // goroutine corks it for a batch and then writes the replies itself; what comes
 // at any other time is written by a goroutine that lives only that long.
 type outlet struct {
-	client *client
-	socket net.Conn
-	conn   net.Conn    // socket, with whatever wraps it
-	full   atomic.Bool // chunks has more than one
+	client  *client
+	socket  net.Conn
+	conn    net.Conn      // socket, with whatever wraps it
+	done    chan struct{} // closed along with closed
+	full    atomic.Bool   // its unsent replies have used up the allowance
+	writing stall
+	hasTurn bool // under the member's lock
 
 	mu       sync.Mutex
 	changed  sync.Cond
-	chunks   []*chunk
+	unsent   unsent
 	corked   bool
 	flushing bool
 	closed   bool // nothing more is queued
@@ -71,21 +42,54 @@ func (o *outlet) Send(frame []byte) {
 	o.client.recharge()
 	s := o.client.set
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.closed {
-		return
+	if !o.closed {
+		isReply := int32(binary.BigEndian.Uint32(frame[lengthSize:])) != wire.XidEvent
+		o.stats.countSent(frame, isReply, &s.traffic)
+		o.queue(frame, isReply)
+		if !o.corked && !o.flushing {
+			o.flushing = true
+			s.member.GoOnLeaving(o.flushAll)
+		}
 	}
-	o.stats.countSent(frame, int32(binary.BigEndian.Uint32(frame[lengthSize:])) != wire.XidEvent, &s.traffic)
-	if behind := len(o.chunks) * chunkSize; behind > maxUnsent || behind > maxUnsentTight && s.buffers.full.Load() > maxUnsentTotal/chunkSize {
-		s.complain(o.client, errSlowReader)
-		o.abortLocked()
-		return
+	o.mu.Unlock()
+	s.shed()
+}
+
+// Room implements replica.Outlet.
+func (o *outlet) Room() int {
+	switch {
+	case o.isFull():
+		return 0
+	case o.hasTurn:
+		return math.MaxInt
+	case o.client.set.memory.replies.isOverdrawn():
+		return tightAllowance
 	}
-	o.queue(frame)
-	if !o.corked && !o.flushing {
-		o.flushing = true
-		s.member.GoOnLeaving(o.flushAll)
-	}
+	return allowance
+}
+
+// WantRoom implements replica.Outlet.
+func (o *outlet) WantRoom() {
+	s := o.client.set
+	s.member.GoOnLeaving(func() {
+		if !o.awaitRoom() {
+			return
+		}
+		s.inTurn(&s.memory.replies, o.done, func() {
+			s.member.Do(func(r *replica.Replica) {
+				o.hasTurn = true
+				r.Proceed(o.client.conn)
+				o.hasTurn = false
+			})
+		})
+	})
+}
+
+// Vouches implements replica.Outlet. A client that is not being read cannot ping, so it is given
+// the benefit of the doubt, unless it is the one that holds things up.
+func (o *outlet) Vouches() bool {
+	c := o.client
+	return c.stirred.Load() && c.stirred.Swap(false) || c.unread.Load() && !o.writing.isUnderWay()
 }
 
 // Close implements replica.Outlet.
@@ -94,39 +98,26 @@ func (o *outlet) Close() {
 	o.shut()
 }
 
-func (o *outlet) queue(data []byte) {
-	pool := &o.client.set.buffers
-	for len(data) > 0 {
-		if len(o.chunks) == 0 {
-			o.chunks = append(o.chunks, pool.get())
-		} else if len(o.chunks[len(o.chunks)-1].data) == chunkSize {
-			o.chunks = append(o.chunks, pool.get())
-			pool.full.Add(1)
-			o.full.Store(true)
-		}
-		last := o.chunks[len(o.chunks)-1]
-		room := min(len(data), chunkSize-len(last.data))
-		last.data, data = append(last.data, data[:room]...), data[room:]
+func (o *outlet) queue(data []byte, isReply bool) {
+	o.unsent.add(&o.client.set.memory, data, isReply)
+	if o.unsent.replyBytes >= allowance {
+		o.full.Store(true)
 	}
 }
 
-func (o *outlet) take() *chunk {
-	first := o.chunks[0]
-	o.chunks = slices.Delete(o.chunks, 0, 1)
-	if len(o.chunks) > 0 {
-		o.client.set.buffers.full.Add(-1)
-		o.full.Store(len(o.chunks) > 1)
-	}
-	return first
+func (o *outlet) held() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.unsent.held
 }
 
 func (o *outlet) isFull() bool { return o.full.Load() }
 
-// cork waits for room, and holds back writes until uncork.
+// cork holds back writes until uncork.
 func (o *outlet) cork() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.corked = o.awaitRoomLocked()
+	o.corked = !o.closed
 	return o.corked
 }
 
@@ -136,11 +127,11 @@ func (o *outlet) uncork(frames [][]byte, began time.Time, answered bool) {
 	defer o.mu.Unlock()
 	o.corked = false
 	o.stats.countReceived(frames, began, answered, &o.client.set.traffic)
-	if o.flushing || len(o.chunks) == 0 {
+	if o.flushing || o.unsent.isEmpty() {
 		return
 	}
 	o.flushing = true
-	if o.flushOne(); len(o.chunks) > 0 {
+	if o.flushOne(); !o.unsent.isEmpty() {
 		o.client.set.member.Go(o.flushAll)
 	} else {
 		o.flushing = false
@@ -151,7 +142,7 @@ func (o *outlet) uncork(frames [][]byte, began time.Time, answered bool) {
 func (o *outlet) flushAll() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.chunks) > 0 {
+	for !o.unsent.isEmpty() {
 		o.flushOne()
 	}
 	o.flushing = false
@@ -160,18 +151,31 @@ func (o *outlet) flushAll() {
 
 // flushOne lets go of the lock while it writes.
 func (o *outlet) flushOne() {
-	next := o.take()
+	c := o.client
+	next := o.unsent.begin()
 	if o.closed {
 		_ = o.conn.SetWriteDeadline(time.Now().Add(linger))
 	}
-	o.stats.publishSent(&o.client.set.traffic)
+	o.stats.publishSent(&c.set.traffic)
 	o.mu.Unlock()
 	o.changed.Broadcast()
-	_, err := o.conn.Write(next.data)
-	o.client.set.buffers.put(next)
+	o.writing.begin()
+	_, err := o.conn.Write(next)
+	o.writing.end()
 	o.mu.Lock()
-	if err != nil {
+	if err != nil || o.broken {
 		o.abortLocked()
+		return
+	}
+	o.unsent.finish(&c.set.memory)
+	if o.isFull() && o.unsent.replyBytes < allowance {
+		o.full.Store(false)
+		o.changed.Broadcast()
+	}
+	// A socket takes bytes for a dead client too, until its buffer is full. So this is a sign of
+	// life only while no better one can come.
+	if c.unread.Load() {
+		c.stirred.Store(true)
 	}
 }
 
@@ -181,6 +185,7 @@ func (o *outlet) shut() {
 	defer o.mu.Unlock()
 	if !o.closed {
 		o.closed = true
+		close(o.done)
 		_ = o.conn.SetReadDeadline(time.Now())
 		_ = o.conn.SetWriteDeadline(time.Now().Add(linger))
 		o.changed.Broadcast()
@@ -195,24 +200,21 @@ func (o *outlet) abort() {
 }
 
 func (o *outlet) abortLocked() {
-	o.closed, o.broken = true, true
-	for len(o.chunks) > 0 {
-		o.take()
+	if !o.closed {
+		close(o.done)
 	}
+	o.closed, o.broken = true, true
+	o.unsent.drop(&o.client.set.memory)
 	_ = o.conn.SetDeadline(time.Now())
 	_ = o.socket.Close()
 	o.changed.Broadcast()
 }
 
-// The waits below are the reading goroutine's, and report whether to go on.
+// The waits below report whether to go on.
 
 func (o *outlet) awaitRoom() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.awaitRoomLocked()
-}
-
-func (o *outlet) awaitRoomLocked() bool {
 	for o.isFull() && !o.closed {
 		o.changed.Wait()
 	}
@@ -258,7 +260,7 @@ func (o *outlet) sendText(answer string) {
 	defer o.mu.Unlock()
 	if !o.closed {
 		o.stats.frames++
-		o.queue([]byte(answer))
+		o.queue([]byte(answer), true)
 		_ = o.conn.SetWriteDeadline(time.Now().Add(linger))
 	}
 }

@@ -11,9 +11,6 @@ import (
 const (
 	maxQueued      = 2048
 	maxQueuedBytes = 4 << 20
-	// maxInFlight is for the whole server. Above it each connection gets one
-	// request at a time, so that none starves and pings still pass.
-	maxInFlight = 64 << 20
 )
 
 // handle feeds frames to the replica, and reports whether to read more.
@@ -31,11 +28,18 @@ func (c *client) handle(frames [][]byte) bool {
 		}
 		c.out.uncork(frames[:taken], began, queued == 0)
 		frames = frames[taken:]
-		if full && !c.awaitRoom() || c.set.member.Stopping() {
+		if (full || c.out.isFull()) && !c.holdOff(c.awaitRoom) || c.set.member.Stopping() {
 			return false
 		}
 	}
-	return c.out.awaitRoom()
+	return true
+}
+
+// holdOff marks a wait in which the client is not read, so that its pings are not missed.
+func (c *client) holdOff(wait func() bool) bool {
+	c.unread.Store(true)
+	defer c.unread.Store(false)
+	return wait()
 }
 
 // tryReads answers the leading frames that need only the read lock.
@@ -67,26 +71,26 @@ func (c *client) submit(frames [][]byte, began time.Time) (taken, queued int, fu
 
 func (c *client) isOverdrawn() bool {
 	requests, bytes := c.conn.Queued()
-	return requests >= maxQueued || bytes >= maxQueuedBytes || requests > 0 && c.set.inFlight >= maxInFlight
+	return requests >= maxQueued || bytes >= maxQueuedBytes || requests > 0 && c.set.memory.requests.isSpent()
 }
 
 // recharge brings the server's total up to date. Under the read lock the
 // connection has nothing queued, so nothing is written.
 func (c *client) recharge() {
 	if _, bytes := c.conn.Queued(); bytes != c.charged {
-		c.set.inFlight += bytes - c.charged
+		c.set.memory.requests.add(bytes - c.charged)
 		c.charged = bytes
 	}
 }
 
-// awaitRoom waits until enough of the connection's requests are answered.
+// awaitRoom waits until enough of the connection's requests are answered, and its replies sent.
 func (c *client) awaitRoom() bool {
 	for {
 		var overdrawn bool
 		var sent uint64
 		c.set.member.Inspect(func(*replica.Replica) { overdrawn, sent = c.isOverdrawn(), c.out.framesSent() })
 		if !overdrawn {
-			return true
+			return c.out.awaitRoom()
 		}
 		if !c.out.awaitFrameAfter(sent) {
 			return false

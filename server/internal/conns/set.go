@@ -3,7 +3,7 @@
 // Each connection has one goroutine, which reads a batch of frames, feeds it to
 // the replica under the member's lock, and writes the replies. What the replica
 // says at any other time waits in the connection's outlet. Every queue has a
-// bound, so that no client can take the server's memory or hold up another.
+// bound, and memory.go has those that all connections share.
 package conns
 
 import (
@@ -41,12 +41,11 @@ type Words interface {
 
 // Set holds every client socket of a member, from accept to close.
 type Set struct {
-	cfg      Config
-	member   *member.Member
-	words    Words
-	traffic  traffic
-	buffers  bufferPool
-	inFlight int // bytes of the requests that clients wait on; under the member's lock
+	cfg     Config
+	member  *member.Member
+	words   Words
+	traffic traffic
+	memory  memory
 
 	mu            sync.Mutex
 	all           map[*client]struct{}
@@ -59,7 +58,9 @@ type Set struct {
 
 // NewSet returns an empty set, to be given to m's Start.
 func NewSet(cfg Config, m *member.Member, words Words) *Set {
-	return &Set{cfg: cfg, member: m, words: words, all: map[*client]struct{}{}, perAddr: map[netip.Addr]int{}}
+	s := &Set{cfg: cfg, member: m, words: words, all: map[*client]struct{}{}, perAddr: map[netip.Addr]int{}}
+	s.memory.init()
+	return s
 }
 
 // Admit serves a new connection, unless it is one too many.

@@ -23,7 +23,14 @@ type Reader struct {
 	Tree    *tree.Tree
 	Watches *watch.Table
 	ACL     acl.Rules
+	Room    int // the most that a reply may grow to, or zero for any size
 }
+
+// NoRoom is no code of the protocol. It says that the reply would outgrow [Reader.Room], and
+// that the request has had no effect, so it can be asked again.
+const NoRoom wire.Code = 1
+
+func (r Reader) outgrows(size int) bool { return r.Room > 0 && size > r.Room }
 
 // Answer appends the body of the reply to a request whose op [wire.Op.IsRead].
 // Unless the code is OK it appends nothing.
@@ -42,11 +49,12 @@ func (r Reader) Answer(dst []byte, c Client, op wire.Op, body []byte) ([]byte, w
 		if in.Err() != nil {
 			return dst, wire.MarshallingError
 		}
-		return r.describe(dst, c, op, path)
+		reply, code := r.describe(dst, c, op, path)
+		return r.fit(dst, reply, code)
 	case wire.OpMultiRead:
 		return r.multiRead(dst, c, &in)
 	case wire.OpWhoAmI:
-		return appendIdentities(dst, c.Identities()), wire.OK
+		return r.fit(dst, appendIdentities(dst, c.Identities()), wire.OK)
 	case wire.OpAddWatch:
 		return r.addWatch(dst, c, &in)
 	case wire.OpCheckWatches, wire.OpRemoveWatches:
@@ -56,6 +64,24 @@ func (r Reader) Answer(dst []byte, c Client, op wire.Op, body []byte) ([]byte, w
 	default:
 		return dst, wire.Unimplemented
 	}
+}
+
+// fit takes back a reply that has turned out too large.
+func (r Reader) fit(dst, reply []byte, code wire.Code) ([]byte, wire.Code) {
+	if r.outgrows(len(reply)) {
+		return dst, NoRoom
+	}
+	return reply, code
+}
+
+// DataSize returns how much data the reply to a getData would carry now.
+func (r Reader) DataSize(body []byte) int {
+	in := wire.NewReader(body)
+	n, exists := r.lookup(string(in.Buffer()))
+	if !exists {
+		return 0
+	}
+	return int(n.Stat().DataLength)
 }
 
 // lookup takes the empty path for the root, as Apache does.
@@ -88,22 +114,37 @@ func (r Reader) read(dst []byte, c Client, op wire.Op, path string, watching boo
 	if op == wire.OpExists || op == wire.OpGetData {
 		kind = watch.Data
 	}
+	reply := dst
+	if code == wire.OK {
+		if reply, code = r.appendNode(dst, op, &n); code != wire.OK {
+			return dst, code
+		}
+	}
 	if watching && !r.Watches.Add(c, kind, path) {
 		return dst, wire.QuotaExceeded
 	}
-	if code != wire.OK {
-		return dst, code
-	}
-	if op == wire.OpGetData {
+	return reply, code
+}
+
+// appendNode stops as soon as it knows that there is no room.
+func (r Reader) appendNode(dst []byte, op wire.Op, n *tree.Node) ([]byte, wire.Code) {
+	stat := n.Stat()
+	switch op {
+	case wire.OpGetData:
+		if r.outgrows(len(dst) + int(stat.DataLength)) {
+			return nil, NoRoom
+		}
 		dst = n.AppendData(dst)
-	} else if kind == watch.Children {
-		dst = wire.AppendInt32(dst, n.Stat().NumChildren)
-		for name := range r.Tree.Children(&n) {
-			dst = wire.AppendBuffer(dst, name)
+	case wire.OpGetChildren, wire.OpGetChildren2:
+		dst = wire.AppendInt32(dst, stat.NumChildren)
+		for name := range r.Tree.Children(n) {
+			if dst = wire.AppendBuffer(dst, name); r.outgrows(len(dst)) {
+				return nil, NoRoom
+			}
 		}
 	}
 	if op != wire.OpGetChildren {
-		dst = wire.AppendStat(dst, n.Stat())
+		dst = wire.AppendStat(dst, stat)
 	}
 	return dst, wire.OK
 }
@@ -148,6 +189,9 @@ func (r Reader) multiRead(dst []byte, c Client, in *wire.Reader) ([]byte, wire.C
 			return dst[:start], wire.MarshallingError
 		}
 		part, code := r.read(wire.AppendPart(dst, op, wire.OK), c, op, q.Path, false)
+		if code == NoRoom || r.outgrows(len(part)) {
+			return dst[:start], NoRoom
+		}
 		if code != wire.OK {
 			part = wire.AppendFailedPart(part[:len(dst)], code)
 		}

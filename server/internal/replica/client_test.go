@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/stretchr/testify/require"
 
@@ -18,6 +19,8 @@ type client struct {
 	conn    *Conn
 	frames  [][]byte // not yet taken by the test
 	closed  bool
+	room    int
+	wanting bool // room
 	lastXid int32
 	welcome wire.ConnectResponse
 }
@@ -27,11 +30,14 @@ func (c *client) Send(frame []byte) {
 	c.frames = append(c.frames, bytes.Clone(frame[lengthBytes:]))
 }
 
-func (c *client) Close() { c.closed = true }
+func (c *client) Close()        { c.closed = true }
+func (c *client) Room() int     { return c.room }
+func (c *client) WantRoom()     { c.wanting = true }
+func (c *client) Vouches() bool { return false }
 
 // dial sends a handshake, and waits for nothing.
 func (m *member) dial(hello wire.ConnectRequest) *client {
-	c := &client{m: m}
+	c := &client{m: m, room: math.MaxInt}
 	c.conn = m.Accept(c, nil)
 	hello.TimeoutMs, hello.HasReadOnly = 10_000, true
 	c.handle(hello.AppendFrame(nil)[lengthBytes:])

@@ -29,7 +29,8 @@ type Conn struct {
 
 	queue       []request // unanswered, oldest first
 	queuedBytes int
-	syncs       int // in queue
+	stalled     bool // the first is a read that waits for room in the outlet
+	forwarded   forwarded
 
 	replyBuf, eventBuf []byte
 }

@@ -56,6 +56,14 @@ func (c *Checkpoint) Next() (zab.Block, bool) {
 type Outlet interface {
 	// Send queues a copy of one whole frame, length included.
 	Send(frame []byte)
+	// Room returns the size of the largest reply that is welcome now, which may be zero. Send
+	// takes any frame all the same: an event, or the reply to a write, cannot wait.
+	Room() int
+	// WantRoom asks the driver to call [Replica.Proceed] once a reply of any size is welcome.
+	WantRoom()
+	// Vouches reports whether the client is to count as heard from, even if no request has come
+	// since the last call: one is on its way, or the driver has not been listening.
+	Vouches() bool
 	// Close ends the connection once all that is queued has been written.
 	Close()
 }

@@ -2,19 +2,20 @@ package replica
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/server/internal/query"
 )
 
-// A connection's requests are answered in order. Writes leave for the leader
-// at once, so they pipeline; a read waits until it is first in line, which is
-// after the write before it and before the next one is applied. A sync holds
-// back the writes behind it, or they could overtake a read that waits for it.
+// A connection's requests are answered in order. A read waits until it is first in line, which is
+// after the write before it, and then until the client has room for its reply. Writes leave for
+// the leader ahead of their turn, so that they pipeline: see forward.go.
 type request struct {
 	wire.Request
-	size int
-	sent bool // it has gone to the leader, and its txn or barrier will answer it
+	size     int  // the memory that it takes, here or on its way to the leader
+	expected int  // the size of its reply, as judged when it was forwarded
+	sent     bool // it has gone to the leader, and its txn or barrier will answer it
 }
 
 func parseRequest(frame []byte) (request, bool) {
@@ -28,8 +29,8 @@ func (q request) isLogged() bool {
 	return q.Op.IsWrite() || q.Op == wire.OpCloseSession || q.Op == wire.OpReconfig
 }
 
-// TryRead answers a frame if it is a read with nothing ahead of it, and
-// otherwise leaves it for Handle. It needs only the read lock, and no Next.
+// TryRead answers a frame if it is a read with nothing ahead of it and room for its reply,
+// and otherwise leaves it for Handle. It needs only the read lock, and no Next.
 // One connection's frames must not be handled concurrently.
 func (r *Replica) TryRead(c *Conn, frame []byte) bool {
 	q, ok := parseRequest(frame)
@@ -37,8 +38,11 @@ func (r *Replica) TryRead(c *Conn, frame []byte) bool {
 		return false
 	}
 	c.markHeard()
-	r.answerRead(c, q)
-	return true
+	reply, ok := r.readReply(c, q, c.out.Room())
+	if ok {
+		c.replyBuf = c.send(reply)
+	}
+	return ok
 }
 
 // Handle takes a client's next frame, without its length, and keeps no
@@ -79,28 +83,37 @@ func (r *Replica) handleRequest(c *Conn, frame []byte) {
 // enqueue puts a request in line. Nothing is taken after a closeSession or an unknown opcode,
 // since the connection ends with its reply.
 func (r *Replica) enqueue(c *Conn, q request) {
-	if q.isLogged() && c.syncs == 0 && r.mode == serving {
-		r.submit(c, &q)
+	if q.isLogged() {
+		for _, identity := range c.identities { // they travel with each write
+			q.size += len(identity.ID)
+		}
 	}
-	q.Body = bytes.Clone(q.Body)
 	c.queue = append(c.queue, q)
 	c.queuedBytes += q.size
-	switch {
-	case q.Op == wire.OpSync:
-		c.syncs++
-	case q.Op == wire.OpCloseSession, !q.isLogged() && !q.isRead():
+	if q.Op == wire.OpCloseSession || !q.isLogged() && !q.isRead() && q.Op != wire.OpSync {
 		c.state = closing
 	}
 	r.advance(c)
+	// Only now, since a write that has left needs no copy.
+	if last := len(c.queue) - 1; last >= 0 {
+		c.queue[last].Body = bytes.Clone(c.queue[last].Body)
+	}
 }
 
-// advance answers from the head of the queue until a request has to wait.
+// Proceed goes on with a connection that has asked its outlet for room.
+func (r *Replica) Proceed(c *Conn) {
+	c.stalled = false
+	r.advance(c)
+}
+
+// advance answers from the head of the queue until a request has to wait, and forwards what it can
+// of the rest.
 func (r *Replica) advance(c *Conn) {
-	for len(c.queue) > 0 && !c.queue[0].sent {
+	for len(c.queue) > 0 && !c.queue[0].sent && !c.stalled {
 		q := c.queue[0]
 		switch {
 		case q.isRead():
-			r.answerRead(c, c.pop())
+			r.answerFirst(c)
 		case !q.isLogged() && q.Op != wire.OpSync:
 			c.reply(q.Xid, -1, wire.Unimplemented, nil)
 			r.Hangup(c)
@@ -110,9 +123,10 @@ func (r *Replica) advance(c *Conn) {
 			c.queue[0].sent = true
 			r.node.Barrier(c.id)
 		default:
-			r.submit(c, &c.queue[0])
+			r.forwardNext(c)
 		}
 	}
+	r.forward(c)
 }
 
 func (c *Conn) pop() request {
@@ -124,27 +138,44 @@ func (c *Conn) pop() request {
 		c.queue = c.queue[1:]
 	}
 	c.queuedBytes -= q.size
-	if q.Op == wire.OpSync {
-		c.syncs--
-	}
+	c.forwarded.remove(q)
 	return q
 }
 
-// answerRead builds the body in place behind its header, since it may be large.
-func (r *Replica) answerRead(c *Conn, q request) {
+// answerFirst answers the read at the head of the queue, or stalls the connection. With a later
+// write under way the read cannot wait, or it would see that write.
+func (r *Replica) answerFirst(c *Conn) {
+	room := math.MaxInt
+	if c.forwarded.writes == 0 {
+		room = c.out.Room()
+	}
+	reply, ok := r.readReply(c, c.queue[0], room)
+	if !ok {
+		c.stalled = true
+		c.out.WantRoom()
+		return
+	}
+	c.pop()
+	c.replyBuf = c.send(reply)
+}
+
+// readReply builds the body in place behind its header, since it may be large. It reports false,
+// and has set no watch, if the reply needs more room.
+func (r *Replica) readReply(c *Conn, q request, room int) (frame []byte, ok bool) {
 	zxid := int64(r.applied)
-	if q.Op == wire.OpPing {
-		c.reply(wire.XidPing, zxid, wire.OK, nil)
-		return
+	switch {
+	case room == 0:
+		return nil, false
+	case q.Op == wire.OpPing:
+		return wire.AppendReply(c.replyBuf, wire.XidPing, zxid, wire.OK, nil), true
 	}
-	reader := query.Reader{Tree: r.tree, Watches: r.watches, ACL: r.cfg.Rules.ACL}
+	reader := query.Reader{Tree: r.tree, Watches: r.watches, ACL: r.cfg.Rules.ACL, Room: room}
 	frame, code := reader.Answer(wire.BeginReply(c.replyBuf), c, q.Op, q.Body)
-	if code != wire.OK {
-		c.reply(q.Xid, zxid, code, nil)
-		return
+	if code == query.NoRoom {
+		return nil, false
 	}
-	wire.FinishReply(frame, q.Xid, zxid, wire.OK)
-	c.replyBuf = c.send(frame)
+	wire.FinishReply(frame, q.Xid, zxid, code)
+	return frame, true
 }
 
 // barrierPassed ends the wait of a resuming session or of a sync. A connection has one barrier
@@ -160,7 +191,7 @@ func (r *Replica) barrierPassed(connID uint64) {
 	}
 }
 
-// finishSync answers a sync, and lets go of the writes that it held back, up to the next sync.
+// finishSync answers a sync, and lets go of what it held back.
 func (r *Replica) finishSync(c *Conn) {
 	q := c.pop()
 	in := wire.NewReader(q.Body)
@@ -169,11 +200,6 @@ func (r *Replica) finishSync(c *Conn) {
 		c.reply(q.Xid, int64(r.applied), wire.MarshallingError, nil)
 	} else {
 		c.reply(q.Xid, int64(r.applied), wire.OK, wire.AppendBuffer(nil, path))
-	}
-	for i := 0; i < len(c.queue) && c.queue[i].Op != wire.OpSync; i++ {
-		if c.queue[i].isLogged() {
-			r.submit(c, &c.queue[i])
-		}
 	}
 	r.advance(c)
 }

@@ -41,7 +41,7 @@ func (n resumeNote) act(r *Replica, from zab.ID) {
 }
 
 func (r *Replica) collectHeard(c *Conn) {
-	if c.heard.Load() {
+	if c.heard.Load() || c.session != 0 && c.out.Vouches() {
 		c.heard.Store(false)
 		r.heard = append(r.heard, c.session)
 	}

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -153,6 +154,15 @@ func (conn *connection) Close() {
 		conn.client.lose()
 	}
 }
+
+// Room implements replica.Outlet. Replies reach a client at once, so they never pile up.
+func (*connection) Room() int { return math.MaxInt }
+
+// WantRoom implements replica.Outlet.
+func (*connection) WantRoom() {}
+
+// Vouches implements replica.Outlet.
+func (*connection) Vouches() bool { return false }
 
 // Send implements replica.Outlet.
 func (conn *connection) Send(frame []byte) {
