@@ -17,10 +17,10 @@ func LoadSnapshot(o Options, z zab.Zxid) (*tree.Tree, snapshot.Info, error) {
 	defer func() { _ = r.Close() }()
 
 	loader, current, ahead := tree.NewLoader(), new(batch), new(batch)
-	ahead.read(r)
+	ahead.read(r, loader)
 	for err == nil && ahead.err == nil && ahead.count > 0 {
 		current, ahead = ahead, current
-		o.both(func() { err = current.addTo(loader) }, func() { ahead.read(r) })
+		o.both(func() { err = current.addTo(loader) }, func() { ahead.read(r, loader) })
 	}
 	if err == nil && ahead.err != nil {
 		return nil, snapshot.Info{}, ahead.err
@@ -44,14 +44,14 @@ type batch struct {
 	err    error
 }
 
-func (b *batch) read(r *snapshot.Reader) {
+func (b *batch) read(r *snapshot.Reader, loader *tree.Loader) {
 	for b.count = 0; b.count < len(b.blocks); b.count++ {
 		block, more, err := r.Next()
 		b.err = err
 		if !more {
 			return
 		}
-		b.blocks[b.count].Parse(block)
+		loader.Parse(block, &b.blocks[b.count])
 	}
 }
 

@@ -33,7 +33,7 @@ type Options struct {
 	// Filling is set by the tool that put [UnfinishedFile] there.
 	Filling bool
 	Rand    *rand.Rand // crypto/rand
-	// Both runs two tasks and waits for them. Side by side, they load a snapshot sooner.
+	// Both runs two tasks and waits for them. Side by side, they make a start sooner.
 	Both func(first, second func())
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -59,17 +60,7 @@ func takeSurvey(o Options, withTree bool) (s *survey, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.findSnapshot(withTree); err != nil {
-		return nil, err
-	}
-	s.log, err = txnlog.Scan(o.Log(), s.Snapshot, func(e zab.Entry) error {
-		if len(s.Entries) == cap(s.Entries) { // append's small steps would copy a long log five times
-			s.Entries = slices.Grow(s.Entries, len(s.Entries))
-		}
-		s.Entries = append(s.Entries, e)
-		return nil
-	})
-	if err != nil {
+	if err = s.readHistory(withTree); err != nil {
 		return nil, err
 	}
 	s.Marker, s.Initialized = s.log.Marker, slices.Contains(s.folders.data, OverrideFile)
@@ -118,31 +109,52 @@ func (s *survey) loggedEnsemble() uint64 {
 	return s.memberships[len(s.memberships)-1].Ensemble
 }
 
-// findSnapshot takes the newest snapshot that is sound. An older one will do as long as the
-// log reaches past the bad ones, which historyLoss checks.
-func (s *survey) findSnapshot(withTree bool) error {
+// readHistory takes the newest snapshot that is sound, and beside it reads the log after it. An
+// older one will do as long as the log reaches past the bad ones, which historyLoss checks.
+func (s *survey) readHistory(withTree bool) error {
 	zxids, err := snapshot.List(s.opts.FS, s.opts.DataDir)
 	if err != nil {
 		return err
 	}
 	s.anySnapshot = len(zxids) > 0
 	for _, z := range slices.Backward(zxids) {
-		var info snapshot.Info
-		if withTree {
-			s.Tree, info, err = LoadSnapshot(s.opts, z)
-		} else {
-			info, err = snapshot.Stat(s.opts.FS, s.opts.DataDir, z)
-		}
+		var logErr error
+		s.opts.both(func() { err = s.readSnapshot(z, withTree) }, func() { logErr = s.readLog(z) })
 		if !format.IsDamage(err) {
-			s.Snapshot, s.SnapshotBytes, s.Membership, s.snapshotTag = z, info.Bytes, info.Membership, tag(info.Tag)
-			return err
+			return cmp.Or(err, logErr)
 		}
 		s.Damage, s.badSnapshots = append(s.Damage, err), append(s.badSnapshots, z)
 	}
 	if withTree {
 		s.Tree = tree.New()
 	}
-	return nil
+	return s.readLog(0)
+}
+
+func (s *survey) readSnapshot(z zab.Zxid, withTree bool) (err error) {
+	var info snapshot.Info
+	if withTree {
+		s.Tree, info, err = LoadSnapshot(s.opts, z)
+	} else {
+		info, err = snapshot.Stat(s.opts.FS, s.opts.DataDir, z)
+	}
+	if err == nil {
+		s.Snapshot, s.SnapshotBytes, s.Membership, s.snapshotTag = z, info.Bytes, info.Membership, tag(info.Tag)
+	}
+	return err
+}
+
+func (s *survey) readLog(after zab.Zxid) (err error) {
+	var entries []zab.Entry
+	s.log, err = txnlog.Scan(s.opts.Log(), after, func(e zab.Entry) error {
+		if len(entries) == cap(entries) { // append's small steps would copy a long log five times
+			entries = slices.Grow(entries, len(entries))
+		}
+		entries = append(entries, e)
+		return nil
+	})
+	s.Entries = entries
+	return err
 }
 
 // blank reports whether the folders show no trace of a member. An empty log is none, since a

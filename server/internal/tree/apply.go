@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -144,8 +145,8 @@ func (t *Tree) create(at moment, c *Change, out *Outcome) error {
 		kind: c.Kind, tenure: c.Tenure,
 		czxid: at.zxid, mzxid: at.zxid, pzxid: at.zxid, ctime: at.timeMs, mtime: at.timeMs,
 	}
-	parent, _ := t.Lookup(ParentOf(c.Path))
-	if err := t.checkPlace(n.path, &n.state, &parent); err != nil {
+	parent, found := t.Lookup(ParentOf(c.Path))
+	if err := cmp.Or(checkPlace(n.path, &n.state, found, parent.kind), t.checkOwner(&n.state)); err != nil {
 		return err
 	}
 	if c.Version != parent.creates+1 {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/zkd/zkd/internal/pack"
 	"github.com/zkd/zkd/internal/zab"
@@ -46,13 +47,15 @@ func nodeBlockKey(first string, ordinal uint64) []byte {
 
 // BlockNodes returns the nodes in one block of an image. Some blocks hold none.
 func BlockNodes(b zab.Block) ([]NodeView, error) {
-	var p Parsed
-	p.Parse(b)
-	var views []NodeView
-	for i := range p.nodes {
-		views = append(views, p.nodes[i].view())
+	if len(b.Key) == 0 || b.Key[0] != nodesKey {
+		return nil, nil
 	}
-	return views, p.err
+	nodes, err := unpackNodes(nil, b.Data, &aclTable{})
+	var views []NodeView
+	for i := range nodes {
+		views = append(views, nodes[i].view())
+	}
+	return views, err
 }
 
 type header struct {
@@ -103,6 +106,8 @@ func packNode(dst, path []byte, n *body, previous *aclList) []byte {
 func unpackNodes(nodes []Node, data []byte, acls *aclTable) ([]Node, error) {
 	var codec Codec
 	var list *aclList
+	var paths strings.Builder // one allocation serves many
+	paths.Grow(len(data) / 8)
 	r := pack.NewReader(data)
 	for r.More() {
 		r.Record(nodeFields)
@@ -110,7 +115,8 @@ func unpackNodes(nodes []Node, data []byte, acls *aclTable) ([]Node, error) {
 		if list == nil || !r.Nil() {
 			list = acls.intern(codec.unpackACL(&r))
 		}
-		n := Node{path: string(path)}
+		paths.Write(path)
+		n := Node{path: paths.String()[paths.Len()-len(path):]}
 		n.acl, n.state = list, state{
 			czxid: r.Int64(), mzxid: r.Int64(), pzxid: r.Int64(), ctime: r.Int64(), mtime: r.Int64(),
 			version: r.Int32(), aversion: r.Int32(), creates: r.Int32(), children: r.Int32(),

@@ -155,7 +155,7 @@ func TestLoaderRefusesDamage(t *testing.T) {
 		{nil, `node "/" is missing`},
 		{blocks[1:], "before the header"},
 		{blocks[:len(blocks)-1], "its header states"},
-		{slices.Concat(blocks[:2], blocks[3:]), "its header states"},
+		{slices.Concat(blocks[:2], blocks[3:]), `"/wide" counts 1500 children`},
 		{slices.Concat(blocks[:3], blocks[2:]), "out of order"},
 		{append(slices.Clone(blocks), zab.Block{Key: []byte("z")}), "kind is unknown"},
 		{replace(0, "\x94\x01", "\x95\x02"), "format 2"},
@@ -230,7 +230,7 @@ func FuzzBlocks(f *testing.F) {
 				return
 			}
 		}
-		loader.header = loader.builder.tree.header()
+		loader.header = loader.tree.header()
 		if tree, err := loader.Finish(); err == nil {
 			again, err := load(blocksOf(tree))
 			require.NoError(t, err)

@@ -30,22 +30,31 @@ const (
 
 // insert adds n, unless its path is taken.
 func (t *Tree) insert(n *Node) bool {
-	if n.ref = t.nodes.Insert(n.path, stored{state: n.state}, n.data); n.ref == slab.None {
+	if !t.store(n) {
 		return false
 	}
-	n.acl = t.acls.retain(n.acl)
-	t.nodes.Value(n.ref).acl, n.data = n.acl.id, t.nodes.Data(n.ref)
-	if index, place := t.indexOf(n); index != nil {
-		index.Insert(n.ref, place)
-	}
+	n.data = t.nodes.Data(n.ref)
 	t.digest += n.hash()
-	t.dataBytes += int64(len(n.path) + len(n.data))
 	for _, image := range t.images {
 		image.inserted(n)
 	}
 	if t.journaling {
 		t.journal = append(t.journal, undo{step: inserted, path: n.path})
 	}
+	return true
+}
+
+// store is the part of insert that a [Loader] needs.
+func (t *Tree) store(n *Node) bool {
+	if n.ref = t.nodes.Insert(n.path, stored{state: n.state}, n.data); n.ref == slab.None {
+		return false
+	}
+	n.acl = t.acls.retain(n.acl)
+	t.nodes.Value(n.ref).acl = n.acl.id
+	if index, place := t.indexOf(n); index != nil {
+		index.Insert(n.ref, place)
+	}
+	t.dataBytes += int64(len(n.path) + len(n.data))
 	return true
 }
 
