@@ -75,7 +75,9 @@ func (p *pipe) write(b []byte) (int, error) {
 		if err := p.writer.err(); err != nil {
 			return written, err
 		}
-		if p.reader.closed {
+		// As in TCP, only bytes that nobody will read make a closed end reset the connection,
+		// so the first small write after its Close still succeeds.
+		if p.reader.closed && (p.data.Len() > 0 || len(b) > window) {
 			return written, io.ErrClosedPipe
 		}
 		n := min(len(b)-written, window-p.data.Len())
@@ -129,11 +131,18 @@ func connect(a, b net.Addr) (net.Conn, net.Conn) {
 }
 
 func (c *conn) Read(b []byte) (int, error)         { return c.in.read(b) }
-func (c *conn) Write(b []byte) (int, error)        { return c.out.write(b) }
 func (c *conn) LocalAddr() net.Addr                { return c.local }
 func (c *conn) RemoteAddr() net.Addr               { return c.remote }
 func (c *conn) SetReadDeadline(t time.Time) error  { return c.in.setDeadline(&c.in.reader, t) }
 func (c *conn) SetWriteDeadline(t time.Time) error { return c.out.setDeadline(&c.out.writer, t) }
+
+func (c *conn) Write(b []byte) (int, error) {
+	n, err := c.out.write(b)
+	if err != nil {
+		err = &net.OpError{Op: "write", Net: "tcp", Source: c.local, Addr: c.remote, Err: err}
+	}
+	return n, err
+}
 
 func (c *conn) SetDeadline(t time.Time) error {
 	if err := c.SetReadDeadline(t); err != nil {

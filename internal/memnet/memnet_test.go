@@ -37,7 +37,21 @@ func TestBytesOutliveTheirWriter(t *testing.T) {
 	got, err := io.ReadAll(far)
 	require.NoError(t, err)
 	require.True(t, bytes.Equal(sent, got))
-	_, err = far.Write([]byte("x"))
+}
+
+// go-zookeeper hands a write's error to its caller, who must meet none that TCP would not give.
+func TestAWriteToAClosedEndFailsAsInTCP(t *testing.T) {
+	near, far := pair(t)
+	require.NoError(t, far.Close())
+	_, err := near.Write([]byte("x"))
+	require.NoError(t, err)
+	_, err = near.Write([]byte("x"))
+	require.ErrorIs(t, err, io.ErrClosedPipe)
+	require.ErrorAs(t, err, new(*net.OpError))
+
+	near, far = pair(t)
+	require.NoError(t, far.Close())
+	_, err = near.Write(make([]byte, window+1))
 	require.ErrorIs(t, err, io.ErrClosedPipe)
 }
 
