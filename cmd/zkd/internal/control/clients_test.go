@@ -133,3 +133,8 @@ func TestTheTimelineIsText(t *testing.T) {
 	require.Equal(t, "text/plain; charset=utf-8", response.Header().Get("Content-Type"))
 	require.Regexp(t, `(?s)^client "a":\n.*create "/<b>"[^\n]*FAULT`, response.Body.String())
 }
+
+// curl sends a file as it was saved.
+func TestABodyMayBeginWithAByteOrderMark(t *testing.T) {
+	require.Equal(t, "a", ask[namedClient](start(t), "POST /v1/clients \ufeff{\"name\": \"a\"}\r\n").Name)
+}

@@ -13,6 +13,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxBody = 16 << 20
@@ -24,7 +27,7 @@ type nothing struct{}
 func handle[In, Out any](f func(*http.Request, In) (Out, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var in In
-		body := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
+		body := json.NewDecoder(transform.NewReader(http.MaxBytesReader(w, r.Body, maxBody), unicode.BOMOverride(transform.Nop)))
 		body.DisallowUnknownFields()
 		if err := body.Decode(&in); err != nil && !errors.Is(err, io.EOF) {
 			writeError(w, invalid("the body: %v", err))
