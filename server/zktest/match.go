@@ -149,7 +149,11 @@ func (m Match) whyImpossible() string {
 	op := cmp.Or(m.Part, m.Op)
 	mayCreate := op == "" || op == OpCreate || op == OpMulti
 	pathless := []Op{OpConnect, OpPing, OpCloseSession, OpReconfig, OpSetWatches, OpAuth, OpSASL, OpWhoAmI}
-	switch {
+	switch reads := m.Part == OpGetData || m.Part == OpGetChildren; {
+	case m.Op == OpCheck:
+		return "a check is sent only as the Part of a multi"
+	case m.Op != "" && m.Part != "" && reads != (m.Op == OpMultiRead):
+		return fmt.Sprintf("a %s has no %s", m.Op, m.Part)
 	case m.Path == "" && m.Under == "":
 	case slices.Contains(pathless, op):
 		return fmt.Sprintf("a %s has no path", op)

@@ -106,6 +106,9 @@ func TestAFaultThatCannotHaveStruckIsToldOf(t *testing.T) {
 		`"/a//b" is not a valid path`:                 {Under: "/a//b"},
 		"a connect has no path":                       {Op: zktest.OpConnect, Path: "/a"},
 		"is sent without its number":                  {Op: zktest.OpCreate, Path: "/job-0000000001"},
+		"only as the Part of a multi":                 {Op: zktest.OpCheck},
+		"a multi has no getData":                      {Op: zktest.OpMulti, Part: zktest.OpGetData},
+		"a multiRead has no create":                   {Op: zktest.OpMultiRead, Part: zktest.OpCreate},
 		"does not lie under Under":                    {Op: zktest.OpCreate, Path: "/a", Under: "/b"},
 	} {
 		test := func(opts ...zktest.Option) string {
