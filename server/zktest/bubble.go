@@ -53,6 +53,10 @@ func (r *runner) inBubbles(t *testing.T) explore.Runner {
 		err     error
 	}
 	return func(ctx context.Context, schedule explore.Schedule) (explore.Outcome, error) {
+		if err := ctx.Err(); err != nil {
+			return explore.Outcome{}, err
+		}
+		ctx = context.WithoutCancel(ctx) // a wait on a channel from outside would stop the bubble's clock
 		var a attempt
 		var seconds atomic.Int64
 		results := make(chan result, 1)

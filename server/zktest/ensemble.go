@@ -74,6 +74,9 @@ func (e *Ensemble) voice(doubts []doubt) {
 
 func (e *Ensemble) check(control string, err error) {
 	e.t.Helper()
+	if _, exploring := e.t.(*runTB); exploring && isSessionGone(err) { // a fault got there first
+		e.t.Skipf("zktest: %s: %v", control, err)
+	}
 	if err != nil {
 		e.t.Fatalf("zktest: %s: %v", control, err)
 	}

@@ -25,6 +25,12 @@ func misuse(format string, args ...any) error {
 	return kindError{fmt.Sprintf(format, args...), fs.ErrInvalid}
 }
 
+// isSessionGone reports whether a control was given a session that is over, or a client's zero in place of one.
+func isSessionGone(err error) bool {
+	var e kindError
+	return errors.Is(err, errNoSession) || errors.As(err, &e) && errors.Is(e, fs.ErrNotExist)
+}
+
 func noSuchSession(session int64) error {
 	return kindError{fmt.Sprintf("there is no session %#x", session), fs.ErrNotExist}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,17 +38,15 @@ func Explore(t testing.TB, scenario func(t testing.TB, e *Ensemble), opts ...Opt
 		tb.Cleanup(func() { c.disown(e) })
 		scenario(tb, e)
 	}}
-	runOne, deadline := explore.Runner(r.run), time.Time{}
-	test, isTest := t.(*testing.T)
-	if isTest {
-		deadline, _ = test.Deadline()
-	}
-	if o.inMemoryNetwork {
+	runOne := explore.Runner(r.run)
+	if test, _ := t.(*testing.T); o.inMemoryNetwork {
 		runOne = r.inBubbles(cmp.Or(test, new(testing.T))) // synctest wants a T, and hears nothing from us
 	}
-	if !deadline.IsZero() { // leave time for the runs under way, and for the report
-		deadline = deadline.Add(-min(time.Until(deadline)/4, time.Minute))
+	ctx, cancel, err := inTimeFor(t)
+	if err != nil {
+		t.Fatalf("zktest: Explore: %v", err)
 	}
+	defer cancel()
 	running, err := newLogbook(t.Name())
 	if err != nil {
 		t.Fatalf("zktest: Explore: %v", err)
@@ -57,15 +56,37 @@ func Explore(t testing.TB, scenario func(t testing.TB, e *Ensemble), opts ...Opt
 	// collector would work through every run. Memory that is held and never touched spaces it out.
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 
-	report, err := o.explore(context.Background(), deadline, running.around(runOne))
+	report, err := o.explore(ctx, running.around(runOne))
 	for _, f := range report.Findings {
 		t.Errorf("%s\nReplay: %s", f, replayCommand(t.Name(), f.Replay))
 	}
-	if err != nil {
-		t.Fatalf("zktest: Explore: %v", err)
+	if err == nil || report.Points > 0 {
+		t.Logf("zktest: %s", report)
 	}
-	t.Logf("zktest: %s", report)
+	// Nothing here is fatal, since a schedule to replay may be meant for the test's next Explore.
+	switch outOfTime := errors.Is(err, context.DeadlineExceeded); {
+	case outOfTime && report.struck() == 0:
+		t.Errorf("zktest: Explore: no fault struck before the test's timeout came near")
+	case err != nil && !outOfTime:
+		t.Errorf("zktest: Explore: %v", err)
+	}
 	return report
+}
+
+// inTimeFor returns a context that ends early enough to stop the runs, and report, before the test times out.
+func inTimeFor(t testing.TB) (ctx context.Context, cancel context.CancelFunc, err error) {
+	defer func() {
+		if recover() != nil { // as Deadline does in a bubble
+			err = errors.New("it cannot run inside a synctest bubble: with InMemoryNetwork it makes one for each run")
+		}
+	}()
+	if test, ok := t.(interface{ Deadline() (time.Time, bool) }); ok {
+		if deadline, ok := test.Deadline(); ok {
+			ctx, cancel = context.WithDeadline(context.Background(), deadline.Add(-min(time.Until(deadline)/3, time.Minute)))
+			return ctx, cancel, nil
+		}
+	}
+	return context.Background(), func() {}, nil
 }
 
 // ErrInconclusive is how a scenario tells [Search] that its program gave up, as it may.
@@ -75,7 +96,8 @@ var ErrInconclusive = errors.New("inconclusive")
 // once its context ends. Failures are alike if the first lines of their errors differ only in
 // numbers. Runs are always on the real clock.
 //
-// The error is about the options, or about a scenario that fails without a fault, or the context's.
+// The error is about the options, a scenario that fails without a fault, or a search in which no
+// fault struck; or it is the context's.
 func Search(ctx context.Context, scenario func(context.Context, *Cluster) error, opts ...Option) (Report, error) {
 	o, err := newSearchOptions(false, opts)
 	if err != nil {
@@ -90,24 +112,36 @@ func Search(ctx context.Context, scenario func(context.Context, *Cluster) error,
 			r.decide(explore.Inconclusive, "", "")
 		}
 		headline, _, _ := strings.Cut(err.Error(), "\n")
-		r.decide(explore.Failed, numbers.ReplaceAllString(headline, "#"), headline)
+		r.decide(explore.Failed, numbers.ReplaceAllString(headline, "#"), causeIn(headline))
 		r.say(err.Error())
 	}}
-	return o.explore(ctx, time.Time{}, r.run)
+	return o.explore(ctx, r.run)
 }
 
-var numbers = regexp.MustCompile(`[[:xdigit:]x-]*\d[[:xdigit:]x-]*`)
+var (
+	numbers   = regexp.MustCompile(`[[:xdigit:]x-]*\d[[:xdigit:]x-]*`)
+	assertion = regexp.MustCompile(`^(assert |[\w.$]*Assertion)`)
+)
 
-func (o *options) explore(ctx context.Context, deadline time.Time, run explore.Runner) (Report, error) {
+// causeIn returns the error that a program met, going by its last words. An assertion's words are
+// the program's own, unless it is JUnit's that nothing be thrown.
+func causeIn(headline string) string {
+	if assertion.MatchString(headline) {
+		_, headline, _ = strings.Cut(headline, "Unexpected exception")
+	}
+	return headline
+}
+
+func (o *options) explore(ctx context.Context, run explore.Runner) (Report, error) {
 	s, began := o.search, time.Now()
 	if s.replay != "" {
-		return runAgain(ctx, s.replay, run)
+		return o.runAgain(ctx, s.replay, run)
 	}
 	faults, err := o.faults()
 	if err != nil {
 		return Report{}, err
 	}
-	config := explore.Config{Faults: faults, MaxFaults: s.maxFaults, MaxRuns: s.maxRuns, Deadline: deadline, Jobs: s.jobs, Seed: s.seed}
+	config := explore.Config{Faults: faults, MaxFaults: s.maxFaults, MaxRuns: s.maxRuns, Jobs: s.jobs, Seed: s.seed}
 	if s.maxTime > 0 {
 		config.Budget = began.Add(s.maxTime)
 	}
@@ -118,25 +152,32 @@ func (o *options) explore(ctx context.Context, deadline time.Time, run explore.R
 	if baseline := (*explore.BaselineError)(nil); errors.As(err, &baseline) {
 		err = o.explain(baseline.Outcome)
 	}
-	return newReport(result, began), err
+	report := newReport(result, began)
+	if err == nil && report.struck() == 0 {
+		err = errors.New("no fault struck, so nothing was tested")
+	}
+	return report, err
 }
 
-func runAgain(ctx context.Context, name string, run explore.Runner) (Report, error) {
+func (o *options) runAgain(ctx context.Context, name string, run explore.Runner) (Report, error) {
 	schedule, err := explore.ParseSchedule(name)
 	if err != nil {
 		return Report{}, misuse("the schedule to replay: %v", err)
 	}
+	if o.voters == 1 && slices.ContainsFunc(schedule, func(k explore.Strike) bool { return k.Fault == explore.LeaderChange }) {
+		return Report{}, errOneLeader
+	}
 	began, timeline := time.Now(), ""
 	result, err := explore.Replay(ctx, schedule, func(ctx context.Context, s explore.Schedule) (explore.Outcome, error) {
-		o, err := run(ctx, s)
-		timeline = o.Timeline
-		return o, err
+		outcome, err := run(ctx, s)
+		timeline = outcome.Timeline
+		return outcome, err
 	})
 	report := newReport(result, began)
 	switch {
 	case err != nil || result.Failed > 0:
 	case len(result.Unreached) > 0:
-		err = fmt.Errorf("the run did not reach every point of %s, so it shows nothing. The clients did this:\n%s", name, timeline)
+		err = fmt.Errorf("the run did not reach every point of %s, so it shows nothing. The clients did this:\n%s", name, strings.TrimSpace(timeline))
 	default:
 		report.Notes = append(report.Notes, "the clients did this:\n"+strings.TrimSpace(timeline))
 	}

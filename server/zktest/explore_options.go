@@ -115,6 +115,8 @@ func newSearchOptions(mayBubble bool, given []Option) (o options, err error) {
 	return o, err
 }
 
+var errOneLeader = misuse("a leader can change only among two members or more")
+
 func (o *options) faults() (faults []explore.Fault, err error) {
 	for _, name := range o.search.only {
 		if _, err := explore.ParseFault(name); err != nil {
@@ -127,7 +129,7 @@ func (o *options) faults() (faults []explore.Fault, err error) {
 		}
 	}
 	if faults == nil {
-		return nil, misuse("a leader can change only among two members or more")
+		return nil, errOneLeader
 	}
 	return faults, nil
 }

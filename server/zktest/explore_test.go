@@ -2,10 +2,12 @@ package zktest_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -183,6 +185,10 @@ func TestEveryWayToEndIsAResult(t *testing.T) {
 		"cleanup":     {func(t testing.TB, _ error) { t.Cleanup(func() { t.Fatal("late") }) }, "failure", "late"},
 		"setenv":      {func(t testing.TB, _ error) { t.Setenv("A", "b") }, "failure", "call it before Explore"},
 		"other error": {func(t testing.TB, _ error) { require.NoError(t, zk.ErrNodeExists) }, "failure", "node already exists"},
+		"empty node": {func(t testing.TB, _ error) {
+			require.NoError(t, json.NewDecoder(strings.NewReader("")).Decode(new(int)))
+		}, "failure", "EOF"},
+		"outer skip":  {func(testing.TB, error) { runtime.Goexit() }, "failure", "the outer test's t"},
 		"no error":    {func(t testing.TB, err error) { require.NoError(t, err) }, "unhandled", "connection closed"},
 		"fatal error": {func(t testing.TB, err error) { t.Fatalf("create: %v", err) }, "unhandled", "create: zk: connection closed"},
 		"must":        {func(_ testing.TB, err error) { panic(err) }, "unhandled", "panic: zk: connection closed"},
@@ -246,6 +252,7 @@ func TestAPointThatIsNotReachedIsNotPassed(t *testing.T) {
 	require.Equal(t, []string{"expiry:a:getData:/early:1"}, report.Unreached)
 	require.Zero(t, report.Passed)
 	require.Contains(t, output, "not tested: 1 schedule whose run never came to the point")
+	require.Contains(t, output, "FAIL: zktest: Explore: no fault struck")
 
 	_, output = explored(t, fickle, zktest.Replay(report.Unreached[0]))
 	require.Contains(t, output, "FAIL: zktest: Explore: the run did not reach every point")
@@ -261,13 +268,14 @@ func TestWhatLeavesNothingToExploreIsNamed(t *testing.T) {
 		"gives up without a fault":       {func(t testing.TB, _ *zktest.Ensemble) { t.SkipNow() }, zktest.Jobs(1)},
 		"each needs the fixture's dial":  {func(testing.TB, *zktest.Ensemble) {}, zktest.Jobs(1)},
 		"a fault never struck":           {func(t testing.TB, e *zktest.Ensemble) { reads(t, e); e.Once(zktest.Match{Path: "/b"}, zktest.Drop()) }, zktest.Strict()},
+		"no fault struck":                {reads, zktest.OnlyFaults("missed-event")},
 		"must be at least 1":             {reads, zktest.MaxFaults(0)},
 		"needs a voter":                  {reads, zktest.Members(0)},
 		`"nap" is not a fault: they are`: {reads, zktest.OnlyFaults("nap")},
 		`"drop" is not of the form`:      {reads, zktest.Replay("drop")},
 	} {
 		_, output := explored(t, c.scenario, c.opt)
-		require.Regexp(t, `(?s)^FAIL: zktest: Explore: .*\Q`+want, output)
+		require.Regexp(t, `(?ms)^FAIL: zktest: Explore: .*\Q`+want, output)
 	}
 }
 

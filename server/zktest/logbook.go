@@ -20,10 +20,17 @@ const replayVariable = "ZKTEST_REPLAY"
 func replayCommand(test, schedule string) string {
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
 	command := fmt.Sprintf("%s=%s go test -run '%s'", replayVariable, schedule, strings.ReplaceAll(pattern, "'", `'\''`))
-	if build, ok := debug.ReadBuildInfo(); ok && strings.HasSuffix(build.Path, ".test") {
-		command += " " + strings.TrimSuffix(build.Path, ".test")
+	build, ok := debug.ReadBuildInfo()
+	if !ok || !strings.HasSuffix(build.Path, ".test") {
+		return command
 	}
-	return command
+	for _, setting := range build.Settings {
+		// Without its tags the test may not exist, and go test would pass.
+		if setting.Key == "-tags" || setting.Key == "-race" {
+			command += " " + setting.Key + "=" + setting.Value
+		}
+	}
+	return command + " " + strings.TrimSuffix(build.Path, ".test")
 }
 
 // logbook keeps the schedules that are running in a file. A panic on a goroutine that the

@@ -65,6 +65,9 @@ func newReport(r explore.Result, began time.Time) Report {
 	return report
 }
 
+// struck counts the schedules that came to a verdict.
+func (r Report) struck() int { return r.Passed + r.Failed + r.Inconclusive }
+
 func namesOf(schedules []explore.Schedule) []string {
 	names := make([]string, len(schedules))
 	for i, s := range schedules {

@@ -26,10 +26,11 @@ type run struct {
 	goroutine string // that runs the scenario or its cleanups
 }
 
-// injected is how clients word the errors that faults cause.
+// injected is how clients word the errors that faults cause. EOF is not among them: that is what
+// a decoder says of a node that a fault has left empty.
 var injected = regexp.MustCompile(`(?i)connection ?(was |is )?(closed|los[st]|reset|dropped)|` +
 	`session ?(has |was |is |been )*(expired|lost|moved)|could not connect to a server|zookeeper is closing|` +
-	`(broken|closed) pipe|closed network connection|i/o timeout|\bEOF\b|not sent|outcome unknown`)
+	`(broken|closed) pipe|closed network connection|i/o timeout|not sent|outcome unknown`)
 
 // decide gives the run its verdict, unless it has one. The cause is the text of the error
 // that the scenario met, if it met one.
@@ -77,17 +78,23 @@ func (r *run) spawn(code func()) (done chan struct{}) {
 	done = make(chan struct{})
 	go func() {
 		defer close(done)
+		returned := false
 		defer func() {
 			if value := recover(); value != nil {
 				where := callers().String()
 				r.decide(explore.Panicked, where, errorsAmong(value))
 				r.say(fmt.Sprintf("panic: %v\n%s", value, where))
+			} else if !returned && r.verdictSoFar() == explore.Passed {
+				where := callers().String()
+				r.decide(explore.Failed, where, "")
+				r.say("the scenario ended, and told its own t nothing: does it use the outer test's t?\n" + where)
 			}
 		}()
 		r.mu.Lock()
 		r.goroutine = currentGoroutine()
 		r.mu.Unlock()
 		code()
+		returned = true
 	}()
 	return done
 }

@@ -53,11 +53,11 @@ func (r *runner) carryOut(ctx context.Context, schedule explore.Schedule, a *att
 	a.trial.Store(t)
 	a.ctx, a.cancel = context.WithCancel(ctx)
 
-	ended := r.supervise(a, func() { r.scenario(&a.run, c) }, &o)
+	ended := r.supervise(ctx, a, func() { r.scenario(&a.run, c) }, &o)
 	a.cancel()
 	for cleanup := a.nextCleanup(); cleanup != nil; cleanup = a.nextCleanup() {
 		if ended {
-			ended = r.supervise(a, cleanup, &o)
+			ended = r.supervise(ctx, a, cleanup, &o)
 		} else {
 			awaitBriefly(a.spawn(cleanup))
 		}
@@ -77,9 +77,9 @@ func makeRunDir(parent string) (string, error) {
 }
 
 // supervise runs the user's code, and reports whether it ended. If not, it sets the outcome.
-func (r *runner) supervise(a *attempt, code func(), o *explore.Outcome) bool {
+func (r *runner) supervise(ctx context.Context, a *attempt, code func(), o *explore.Outcome) bool {
 	t, done := a.trial.Load(), a.spawn(code)
-	why := t.awaitEnd(done, r.opts.search.runTimeout)
+	why := t.awaitEnd(ctx, done, r.opts.search.runTimeout)
 	if why == "" {
 		return true
 	}
@@ -102,12 +102,14 @@ func (r *runner) supervise(a *attempt, code func(), o *explore.Outcome) bool {
 }
 
 // awaitEnd returns why it gave up on the code, or "".
-func (t *trial) awaitEnd(done chan struct{}, limit time.Duration) string {
+func (t *trial) awaitEnd(ctx context.Context, done chan struct{}, limit time.Duration) string {
 	began := time.Now()
 	for left := limit; left > 0; left = t.cluster.timeLeft(began, limit) {
 		select {
 		case <-done:
 			return ""
+		case <-ctx.Done():
+			return "the search has ended"
 		case <-t.flooded:
 			return fmt.Sprintf("the run was still going after %d requests", t.cluster.opts.search.mostSteps)
 		case <-time.After(left):

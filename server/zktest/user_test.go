@@ -30,7 +30,7 @@ func newUser(t *testing.T, moreTests string) func(line string) (output string, p
 		"go.mod": strings.Replace(contentOf(t, root+"/go.mod"), module, "example.com/user", 1) +
 			fmt.Sprintf("require %s v0.0.0\nreplace %[1]s => %q\n", module, root),
 		"go.sum":         contentOf(t, root+"/go.sum"),
-		"user_test.go":   contentOf(t, "testdata/user_test.go"),
+		"user_test.go":   "//go:build integration\n\n" + contentOf(t, "testdata/user_test.go"),
 		"submit_test.go": "package user\n\n" + moreTests,
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
@@ -47,7 +47,7 @@ func TestInAnotherModule(t *testing.T) {
 	t.Parallel()
 	readme := regexp.MustCompile("(?s)```go\n(.*?)```\n\n```\n(.*?)```").FindStringSubmatch(contentOf(t, "../../README.md"))
 	run := newUser(t, readme[1])
-	output, built := run("go test -c -o tests")
+	output, built := run("go test -c -o tests -tags integration")
 	require.True(t, built, output)
 	fails := func(t *testing.T, line string) string {
 		output, passed := run(line)
@@ -63,7 +63,7 @@ func TestInAnotherModule(t *testing.T) {
 		require.Subset(t, []string{module, "github.com/hashicorp/go-msgpack/v2", "github.com/tidwall/btree", "go.etcd.io/bbolt", "golang.org/x/sys"}, strings.Fields(linked))
 	})
 	t.Run("the README shows real output", func(t *testing.T) {
-		varying := regexp.MustCompile(`0x\w+|[\d.]+| +`)
+		varying := regexp.MustCompile(`0x\w+|[\d.]+|-(tags|race)=\w+| +`)
 		output := varying.ReplaceAllString(fails(t, "./tests -test.run TestSubmit"), "")
 		for line := range strings.Lines(varying.ReplaceAllString(readme[2], "")) {
 			require.Contains(t, output, line)

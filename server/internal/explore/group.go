@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 )
 
 // repeats is how often a failure is run again, to see whether it depends on timing.
@@ -36,8 +37,8 @@ func (s *search) file(o *Outcome, rank int) {
 
 // polish shrinks and repeats each group's example, and puts the groups in order.
 func (s *search) polish(ctx context.Context) {
-	s.each(len(s.Groups), s.Deadline, func(i int) { s.shrink(ctx, s.Groups[i]) })
-	s.each(len(s.Groups)*repeats, s.Deadline, func(i int) {
+	s.each(len(s.Groups), time.Time{}, func(i int) { s.shrink(ctx, s.Groups[i]) })
+	s.each(len(s.Groups)*repeats, time.Time{}, func(i int) {
 		g := s.Groups[i/repeats]
 		if o := s.try(ctx, g.Example.Struck()); o != nil {
 			s.mu.Lock()

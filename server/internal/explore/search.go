@@ -14,7 +14,6 @@ type Config struct {
 	MaxFaults int       // in one run
 	MaxRuns   int       // with faults, not counting those that shrink and repeat a failure
 	Budget    time.Time // after which no schedule is begun; zero for none
-	Deadline  time.Time // after which no run at all is begun; zero for none
 	Jobs      int
 	Seed      uint64
 	Progress  func(Result) // may be nil; it is given no groups
@@ -166,7 +165,7 @@ func (s *search) each(n int, until time.Time, task func(i int)) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		begun++
-		return begun - 1, begun <= n && s.err == nil && !hasPassed(until) && !hasPassed(s.Deadline)
+		return begun - 1, begun <= n && s.err == nil && (until.IsZero() || time.Now().Before(until))
 	}
 	for range min(s.Jobs, n) {
 		workers.Go(func() {
@@ -177,8 +176,6 @@ func (s *search) each(n int, until time.Time, task func(i int)) {
 	}
 	workers.Wait()
 }
-
-func hasPassed(t time.Time) bool { return !t.IsZero() && time.Now().After(t) }
 
 // try returns nil if the run could not be made, and the search must end.
 func (s *search) try(ctx context.Context, schedule Schedule) *Outcome {
