@@ -2,7 +2,6 @@ package zktest
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -94,21 +93,4 @@ func (cl *Client) HoldEvents() *Fault {
 func (cl *Client) add(f *Fault) *Fault {
 	cl.cluster.gate.add(f)
 	return f
-}
-
-// SessionOf is [Ensemble.SessionOf], with an error in place of a failed test.
-func (c *Cluster) SessionOf(client string) (session int64, err error) {
-	err = c.await(func() string {
-		var latest uint64
-		for id, at := range c.gate.connected() {
-			if at.client == client && at.order > latest {
-				session, latest = id, at.order
-			}
-		}
-		if latest == 0 {
-			return fmt.Sprintf("client %q to connect", client)
-		}
-		return ""
-	})
-	return session, err
 }

@@ -19,7 +19,6 @@ func TestANameOutlastsSessionsAndSparesOthers(t *testing.T) {
 		for range 2 {
 			a := openAs(t, e, "a")
 			a.Expect(wire.Code(zktest.Throttled), read)
-			require.Equal(t, a.Session, e.SessionOf("a"))
 			require.Equal(t, "a", e.Sessions()[0].Client)
 			e.ExpireSession(a.Session)
 		}

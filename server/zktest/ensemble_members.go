@@ -146,12 +146,6 @@ func (e *Ensemble) Client(name string) *Client {
 	return resultOf(e.Cluster.Client(name)).orFail(e, "Client")
 }
 
-// SessionOf returns the latest session of a named client, waiting for it to connect if need be.
-func (e *Ensemble) SessionOf(client string) int64 {
-	e.t.Helper()
-	return resultOf(e.Cluster.SessionOf(client)).orFail(e, "SessionOf")
-}
-
 // AwaitQuiet returns once no client has sent or heard anything for d, and none waits for a reply
 // or has just lost its connection. Pings and syncs do not count, nor does what a fault holds.
 // Under synctest that proves that nothing more happens in that time; on the real clock a slow

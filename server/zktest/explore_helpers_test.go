@@ -31,6 +31,14 @@ func stock(t testing.TB, e *zktest.Ensemble, name string) *zk.Conn {
 	return conn
 }
 
+// sessionOf waits for a session, without a request that a fault could strike.
+func sessionOf(t testing.TB, conn *zk.Conn) int64 {
+	for conn.State() != zk.StateHasSession && t.Context().Err() == nil {
+		time.Sleep(time.Millisecond) // of a bubble's clock
+	}
+	return conn.SessionID()
+}
+
 // isPassing reports whether go-zookeeper's error is about the connection, and not the request.
 func isPassing(err error) bool {
 	return errors.Is(err, zk.ErrConnectionClosed) || errors.Is(err, zk.ErrSessionExpired) || errors.Is(err, zk.ErrNoServer)

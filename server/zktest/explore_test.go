@@ -151,7 +151,7 @@ func TestWhatEachFaultDoesToAWrite(t *testing.T) {
 	} {
 		zktest.Explore(t, func(t testing.TB, e *zktest.Ensemble) {
 			conn := stock(t, e, "a")
-			session, leader, began := e.SessionOf("a"), e.Leader(), time.Now()
+			session, leader, began := sessionOf(t, conn), e.Leader(), time.Now()
 			time.Sleep(3 * time.Second) // almost time for a ping
 			_, err := conn.Create("/a", nil, 0, anyone)
 			require.Error(t, err, fault)
@@ -244,7 +244,7 @@ func TestAPointThatIsNotReachedIsNotPassed(t *testing.T) {
 	var runs atomic.Int32
 	fickle := func(t testing.TB, e *zktest.Ensemble) {
 		conn := stock(t, e, "a")
-		if e.SessionOf("a"); runs.Add(1) <= 2 {
+		if sessionOf(t, conn); runs.Add(1) <= 2 {
 			_, _, _ = conn.Get("/early")
 		}
 	}
@@ -333,7 +333,7 @@ func TestABubbleGrantsNoLongerSessionThanApache(t *testing.T) {
 		conn, _, err := zk.Connect(e.Addrs(), 24*time.Hour, zk.WithDialer(e.Client("a").Dial), zk.WithLogger(quiet{}))
 		require.NoError(t, err)
 		defer conn.Close()
-		e.SessionOf("a")
+		sessionOf(t, conn)
 		require.Equal(t, 40*time.Second, e.Sessions()[0].Timeout)
 	}, zktest.InMemoryNetwork(), zktest.Replay("none"))
 }

@@ -92,7 +92,6 @@ func (g *gate) current() map[int64]*proxy {
 type connection struct {
 	member  int
 	client  string
-	order   uint64 // higher for a later handshake
 	starved bool
 }
 
@@ -101,7 +100,7 @@ func (g *gate) connected() map[int64]connection {
 	defer g.mu.Unlock()
 	connections := map[int64]connection{}
 	for session, p := range g.current() {
-		connections[session] = connection{p.member, p.client, p.welcomed, p.linkFault(starves) != nil}
+		connections[session] = connection{p.member, p.client, p.linkFault(starves) != nil}
 	}
 	return connections
 }

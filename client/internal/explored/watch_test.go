@@ -72,7 +72,9 @@ func TestEverySessionIsAnnounced(t *testing.T) {
 		appear()
 
 		e.AwaitQuiet(2 * sessionTimeout)
-		assert.Equal(t, zktest.Tree{fmt.Sprint("/worker-", e.SessionOf("worker")): ""}, e.Dump())
+		session, err := c.Session(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, zktest.Tree{fmt.Sprint("/worker-", session.ID()): ""}, e.Dump())
 	})
 }
 

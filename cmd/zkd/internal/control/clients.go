@@ -77,16 +77,3 @@ func (a *api) getClient(r *http.Request, _ nothing) (namedClient, error) {
 	}
 	return clientOf(name, c), nil
 }
-
-type clientSession struct {
-	ID sessionID `json:"id"`
-}
-
-func (a *api) getClientSession(r *http.Request, _ nothing) (clientSession, error) {
-	name := r.PathValue("client")
-	if _, err := a.clients.find(name); err != nil {
-		return clientSession{}, err
-	}
-	id, err := whileAsked(r, func() (int64, error) { return a.cluster.SessionOf(name) })
-	return clientSession{sessionID(id)}, err
-}

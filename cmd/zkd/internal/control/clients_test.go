@@ -1,7 +1,6 @@
 package control
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -22,19 +21,17 @@ func TestANamedClientKeepsItsNameAcrossSessions(t *testing.T) {
 	require.Equal(t, namedClient{name, strings.Join(named.Members, ","), r.Client(name).Addrs()}, named)
 	require.Equal(t, named, ask[namedClient](r, "%s", route))
 
-	_, first := r.connectAs(name)
+	c, first := r.connectAs(name)
 	require.Equal(t, []namedClient{named}, ask[[]namedClient](r, "GET /v1/clients"))
-	require.Equal(t, sessionID(first), ask[clientSession](r, "%s/session", route).ID)
 	r.do("POST /v1/sessions/%d/expire", first)
-
-	second := ask[clientSession](r, "%s/session", route).ID
-	require.NotEqual(t, sessionID(first), second)
+	c.Close()
+	_, second := r.connectAs(name)
 	_, other := r.connect()
 	names := map[sessionID]string{}
 	for _, s := range ask[[]session](r, "GET /v1/sessions") {
 		names[s.ID] = s.Client
 	}
-	require.Equal(t, map[sessionID]string{second: name, sessionID(other): ""}, names)
+	require.Equal(t, map[sessionID]string{sessionID(second): name, sessionID(other): ""}, names)
 }
 
 func TestAClientIsCutOffBeforeItConnects(t *testing.T) {
@@ -52,13 +49,12 @@ func TestAClientIsCutOffBeforeItConnects(t *testing.T) {
 					connected <- err
 				}()
 				r.do("GET /v1/faults/%d?wait=1", f.ID)
-				answer := r.begin(t.Context(), "GET /v1/clients/a/session")
 				r.connectAs("b")
 				require.Len(t, r.Sessions(), 1)
 
 				r.do("DELETE /v1/faults/%d", f.ID)
 				require.NoError(t, <-connected)
-				require.JSONEq(t, fmt.Sprintf(`{"id": "%#x"}`, r.SessionOf("a")), (<-answer).Body.String())
+				require.Len(t, r.Sessions(), 2)
 			})
 		})
 	}

@@ -45,7 +45,6 @@ func (a *api) routes() map[string]http.Handler {
 		"GET /v1/clients":                      handle(a.listClients),
 		"POST /v1/clients":                     handle(a.addClient),
 		"GET /v1/clients/{client}":             handle(a.getClient),
-		"GET /v1/clients/{client}/session":     handle(a.getClientSession),
 		"GET /v1/sessions":                     handle(a.listSessions),
 		"POST /v1/sessions/{session}/{action}": handle(a.actOnSession),
 		"POST /v1/clock/advance":               handle(a.advanceClock),

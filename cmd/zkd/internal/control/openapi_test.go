@@ -75,7 +75,7 @@ func TestOpenAPIMatchesTheBodies(t *testing.T) {
 		"Member": fieldsOf[member](), "NetworkChange": fieldsOf[networkChange](), "NewFault": fieldsOf[newFault](),
 		"NewMember": fieldsOf[newMember](), "Node": fieldsOf[node](), "Recording": fieldsOf[recording](),
 		"Request": fieldsOf[request](), "Session": fieldsOf[session](), "Sync": fieldsOf[syncSummary](), "Txn": fieldsOf[txn](),
-		"Client": fieldsOf[namedClient](), "ClientSession": fieldsOf[clientSession](), "NewClient": fieldsOf[newClient](),
+		"Client": fieldsOf[namedClient](), "NewClient": fieldsOf[newClient](),
 		"Condition": fieldsOf[condition](), "Part": fieldsOf[part](), "Quiet": fieldsOf[quiet](), "TreeTest": fieldsOf[treeTest](),
 		"Error": {"error"}, "Nothing": nil, "SessionId": nil, "Zxid": nil,
 	}

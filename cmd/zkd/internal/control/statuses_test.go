@@ -154,7 +154,6 @@ func TestWhatDoesNotExistGets404(t *testing.T) {
 		"POST /v1/sessions/5/expire":                        "no session 0x5",
 		"POST /v1/sessions/5/disconnect":                    "no session 0x5",
 		"GET /v1/clients/b":                                 "no client",
-		"GET /v1/clients/b/session":                         "no client",
 		`POST /v1/recordings {"client": "b"}`:               "no client",
 		`POST /v1/faults {"kind": "drop", "client": "b"}`:   "no client",
 		`POST /v1/faults {"kind": "refuse", "client": "b"}`: "no client",

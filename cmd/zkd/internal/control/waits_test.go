@@ -31,12 +31,11 @@ func TestAWaitEndsWithItsRequest(t *testing.T) {
 	inBubble(t, func(_ *testing.T, r rig) {
 		r.do(`POST /v1/faults {"kind": "drop", "always": true}`)
 		r.do("POST /v1/recordings")
-		r.do(`POST /v1/clients {"name": "a"}`)
 		r.abandon(`POST /v1/wait/tree {"nodes": [{"path": "/a"}]}`)
 		r.Crash(1, 2)
 		for _, request := range []string{
 			"GET /v1/members/leader", "GET /v1/members/leader/disk", "GET /v1/sessions", "GET /v1/tree", "GET /v1/tree?member=leader",
-			"GET /v1/faults/1?wait=1", "GET /v1/recordings/1?wait=1", "GET /v1/clients/a/session", `POST /v1/wait/quiet {"ms": 1000}`,
+			"GET /v1/faults/1?wait=1", "GET /v1/recordings/1?wait=1", `POST /v1/wait/quiet {"ms": 1000}`,
 		} {
 			r.abandon(request)
 		}
