@@ -48,24 +48,25 @@ func TestALoneMemberCannotReplayAChangeOfLeader(t *testing.T) {
 
 func TestExploreInsideABubbleIsRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, output := explored(t, readsOnce)
+		output := outputOf(t, func(spy testing.TB) { zktest.Explore(timed{spy, t.Deadline}, readsOnce) })
 		require.Contains(t, output, "FAIL: zktest: Explore: it cannot run inside a synctest bubble")
 	})
 }
 
-// hurried is a test whose time is nearly up.
-type hurried struct {
+// timed gives a spy the Deadline of a testing.T.
+type timed struct {
 	testing.TB
-	deadline time.Time
+	deadline func() (time.Time, bool)
 }
 
-func (h hurried) Deadline() (time.Time, bool) { return h.deadline, true }
+func (t timed) Deadline() (time.Time, bool) { return t.deadline() }
 
 func TestARunUnderWayEndsBeforeTheTestTimesOut(t *testing.T) {
 	t.Parallel()
+	soon := func() (time.Time, bool) { return time.Now().Add(time.Second), true }
 	stuck := func(testing.TB, *zktest.Ensemble) { <-t.Context().Done() }
 	output := outputOf(t, func(t testing.TB) {
-		zktest.Explore(hurried{t, time.Now().Add(time.Second)}, stuck, zktest.Members(1), zktest.RunTimeout(time.Hour))
+		zktest.Explore(timed{t, soon}, stuck, zktest.Members(1), zktest.RunTimeout(time.Hour))
 	})
 	require.Contains(t, output, "FAIL: zktest: Explore: no fault struck before the test's timeout came near")
 }
