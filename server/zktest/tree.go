@@ -29,10 +29,13 @@ func (c *Cluster) Seed(nodes Tree) error {
 	}
 	var refused error
 	err := c.throughLog(func(r *replica.Replica) {
+		// A follower may have acknowledged a delete that the leader's tree does not show yet.
+		status := r.Status()
+		lags := status.Applied < status.Quorum.Proposed
 		for _, path := range slices.Sorted(maps.Keys(paths)) {
 			data, given := nodes[path]
 			code := wire.NodeExists
-			if !r.Tree().Has(path) {
+			if lags || !r.Tree().Has(path) {
 				code = r.Write(wire.OpCreate, wire.CreateRequest{Path: path, Data: []byte(data), ACL: wire.OpenACL()}.Append(nil))
 			}
 			if code == wire.NodeExists && given {
