@@ -85,7 +85,7 @@ func (m *Map[V]) Delete(key string) {
 	hash := m.hash(key)
 	r := m.search(hash, key)
 	m.index.shard(hash).delete(slot{hash, r})
-	m.order.Delete(m.Below(key))
+	m.order.Delete(r, m.Below(key))
 	m.texts.free(m.record(r).key)
 	m.texts.free(m.record(r).data)
 	m.records.Free(uint32(r - 1))

@@ -11,8 +11,9 @@ const maxRun = 512
 // Order is a sorted list of Refs. It does not know what they are sorted by, so
 // each method is told its place as a [Below]. The zero value is empty.
 type Order struct {
-	runs  [][]Ref // none is empty, and no two neighbours would fit in half a run
-	count int
+	runs   [][]Ref // none is empty, and no two neighbours would fit in half a run
+	count  int
+	recent int // the run of the last Delete, if it is still there
 }
 
 // Below is true for the Refs before some place in an Order, and for no others.
@@ -51,9 +52,15 @@ func (o *Order) Insert(r Ref, below Below) {
 	}
 }
 
-// Delete removes the Ref at a place, which must not be the end.
-func (o *Order) Delete(below Below) {
-	run, index := o.find(below)
+// Delete removes r, which lies at a place. Deletes often follow the order, as in a queue or a
+// closed session. Looking for r beside the last one reads no keys, as a search must.
+func (o *Order) Delete(r Ref, below Below) {
+	run := min(o.recent, len(o.runs)-1)
+	index := slices.Index(o.runs[run], r)
+	if index < 0 {
+		run, index = o.find(below)
+	}
+	o.recent = run
 	o.runs[run] = slices.Delete(o.runs[run], index, index+1)
 	if o.count--; len(o.runs[run]) == 0 {
 		o.runs = slices.Delete(o.runs, run, run+1)

@@ -85,7 +85,7 @@ func (t *Tree) closeSession(at moment, id int64, out *Outcome) error {
 	}
 	paths := t.Ephemerals(id)
 	out.Events = slices.Grow(out.Events, 2*len(paths))
-	for _, path := range paths {
+	for path := range t.prefetched(paths) {
 		n, _ := t.Lookup(path)
 		t.unlinkChild(at, &n, out)
 	}

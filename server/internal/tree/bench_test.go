@@ -88,6 +88,7 @@ func BenchmarkCloseWith100kEphemerals(b *testing.B) {
 	for b.Loop() {
 		b.StopTimer()
 		p := newPipeline(b).fill(100_000, wire.ModeEphemeralSequential)
+		runtime.GC()
 		b.StartTimer()
 		p.close(1)
 		p.drain()

@@ -51,6 +51,9 @@ type sessionDraft struct {
 	Session
 	zxid zab.Zxid
 	open bool
+	// closed is the last outstanding close, or zero. It stands for the end of all the ephemerals
+	// from before it, which are too many to draft one by one.
+	closed zab.Zxid
 }
 
 // mark is something that a proposal left in a forecast: a node's draft, a
@@ -81,10 +84,30 @@ func newForecast(t *Tree) forecast {
 }
 
 func (f *forecast) node(path string) draft {
-	if d, ok := f.drafts[path]; ok {
-		return d
+	d, drafted := f.drafts[path]
+	if !drafted {
+		d = f.tree.draftOf(path)
 	}
-	return f.tree.draftOf(path)
+	if d.kind == Ephemeral && d.zxid < f.sessions[d.tenure].closed {
+		return draft{}
+	}
+	return d
+}
+
+// changing yields, in any order, each path at which the forecast may differ from the tree.
+func (f *forecast) changing(yield func(path string) bool) {
+	for path := range f.drafts {
+		if !yield(path) {
+			return
+		}
+	}
+	for id := range f.sessions {
+		for _, path := range f.tree.Ephemerals(id) {
+			if _, drafted := f.drafts[path]; !drafted && !yield(path) {
+				return
+			}
+		}
+	}
 }
 
 func (f *forecast) session(id int64) (Session, bool) {

@@ -66,7 +66,7 @@ func (t *Tree) remove(n *Node) {
 		t.journal = append(t.journal, undo{step: removed, path: n.path, before: n.kept()})
 	}
 	if index, place := t.indexOf(n); index != nil {
-		index.Delete(place)
+		index.Delete(n.ref, place)
 	}
 	t.nodes.Delete(n.path)
 	t.acls.release(n.acl)

@@ -96,11 +96,16 @@ func (p *Planner) planDelete(c Caller, q *request) wire.Code {
 }
 
 func (p *Planner) unlink(path string, d draft) {
+	p.put(path, draft{})
+	p.leaveParent(path, d)
+}
+
+// leaveParent drafts what a node's end does to other nodes.
+func (p *Planner) leaveParent(path string, d draft) {
 	parentPath := ParentOf(path)
 	parent := p.future.node(parentPath)
 	parent.children--
 	p.put(parentPath, parent)
-	p.put(path, draft{})
 	p.charge(path, usage{-1, -int64(d.size)})
 }
 

@@ -49,14 +49,14 @@ func (p *Planner) startCounting(path string) {
 		return
 	}
 	total, prefix := p.future.tree.measure(top), ChildPrefix(top)
-	for drafted, d := range p.future.drafts { // a sum, so in any order
-		if drafted != top && !strings.HasPrefix(drafted, prefix) {
+	for changed := range p.future.changing {
+		if changed != top && !strings.HasPrefix(changed, prefix) {
 			continue
 		}
-		if n, ok := p.future.tree.Lookup(drafted); ok {
+		if n, ok := p.future.tree.Lookup(changed); ok {
 			total = usage{total.count - 1, total.bytes - int64(len(n.data))}
 		}
-		if d.exists {
+		if d := p.future.node(changed); d.exists {
 			total = usage{total.count + 1, total.bytes + int64(d.size)}
 		}
 	}

@@ -68,7 +68,10 @@ func (p *Planner) put(path string, d draft) {
 	}
 	d.zxid = p.zxid
 	p.future.drafts[path] = d
-	p.future.marks = append(p.future.marks, mark{zxid: p.zxid, path: path})
+	m := mark{zxid: p.zxid, path: path}
+	if last := len(p.future.marks) - 1; last < 0 || p.future.marks[last] != m { // a close comes here once for each child
+		p.future.marks = append(p.future.marks, m)
+	}
 }
 
 // abandon takes back the drafts of the multi being planned.
@@ -96,7 +99,7 @@ func (p *Planner) OpenSession(z zab.Zxid, nowMs int64, s Session) *Txn {
 	}
 	txn := p.start(z, nowMs, s.ID, wire.OpCreateSession)
 	txn.TimeoutMs, txn.Password = s.TimeoutMs, s.Password
-	p.future.putSession(sessionDraft{s, z, true})
+	p.future.putSession(sessionDraft{Session: s, zxid: z, open: true, closed: p.future.sessions[s.ID].closed})
 	return txn
 }
 
@@ -108,12 +111,16 @@ func (p *Planner) CloseSession(z zab.Zxid, nowMs, id int64) *Txn {
 	txn := p.start(z, nowMs, id, wire.OpCloseSession)
 	paths := append(p.future.tree.Ephemerals(id), p.future.newEphemerals[id]...)
 	slices.Sort(paths) // as Apply will, for a quota's own nodes may be among them
-	for _, path := range paths {
-		if d := p.future.node(path); d.kind == Ephemeral && d.tenure == id {
+	for path := range p.future.tree.prefetched(slices.Compact(paths)) {
+		switch d := p.future.node(path); {
+		case d.kind != Ephemeral || d.tenure != id:
+		case isQuotaNode(path): // the charges that follow must find it gone
 			p.unlink(path, d)
+		default:
+			p.leaveParent(path, d)
 		}
 	}
-	p.future.putSession(sessionDraft{Session{ID: id}, z, false})
+	p.future.putSession(sessionDraft{Session: Session{ID: id}, zxid: z, closed: z})
 	return txn
 }
 

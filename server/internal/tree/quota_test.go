@@ -61,3 +61,25 @@ func TestPlanningDoesNotCopyAQuotaFoldersData(t *testing.T) {
 	folder := QuotaFolder("/q")
 	require.Zero(t, testing.AllocsPerRun(1, func() { l.planner.future.node(folder) }))
 }
+
+func TestUsageForeseesAnOutstandingClose(t *testing.T) {
+	ephemeral := func(path, data string) wire.Part { return Create(path, data, wire.ModeEphemeral) }
+	stats := QuotaFolder("/zz") + statsName
+	for name, c := range map[string]struct{ before, after []wire.Part }{
+		"a quota that starts after it": {after: SetQuota("/zz", "")},
+		"an inner quota that ends with it": {before: append(SetQuota("/zz", ""),
+			Mkdir(QuotaFolder("/zz/in")), ephemeral(QuotaFolder("/zz/in")+limitsName, ""), Mkdir(QuotaFolder("/zz/in")+statsName))},
+	} {
+		l := newLeader(t, allRules())
+		l.must(Mkdir("/zz"), Mkdir("/zz/in"), ephemeral("/zz/in/a", "1"), ephemeral("/zz/again", "22"))
+		l.must(c.before...)
+		l.write(1, Multi(Delete("/zz/again", -1), ephemeral("/zz/again", "333")))
+		l.close(1)
+		for _, q := range c.after {
+			l.write(2, q)
+		}
+		foreseen := l.planner.future.node(stats).text
+		l.drain()
+		require.Equal(t, l.usage("/zz"), foreseen, name)
+	}
+}

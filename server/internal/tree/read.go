@@ -3,6 +3,7 @@ package tree
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/zkd/zkd/server/internal/slab"
@@ -21,6 +22,21 @@ func (t *Tree) Has(path string) bool { return t.nodes.Find(path) != slab.None }
 
 // Prefetch speeds up the next use of each of paths.
 func (t *Tree) Prefetch(paths []string) { t.nodes.Prefetch(paths) }
+
+// prefetched yields paths, and prefetches a few at a time on the way.
+func (t *Tree) prefetched(paths []string) iter.Seq[string] {
+	const stride = 64
+	return func(yield func(string) bool) {
+		for i, path := range paths {
+			if i%stride == 0 {
+				t.Prefetch(paths[i:min(i+stride, len(paths))])
+			}
+			if !yield(path) {
+				return
+			}
+		}
+	}
+}
 
 // Get returns a copy of the node at path.
 func (t *Tree) Get(path string) (NodeView, bool) {
@@ -89,7 +105,9 @@ func (t *Tree) CountDescendants(n *Node) int {
 }
 
 // Ephemerals returns the paths of a session's nodes, sorted.
-func (t *Tree) Ephemerals(session int64) []string { return t.EphemeralsWithPrefix(session, "") }
+func (t *Tree) Ephemerals(session int64) []string {
+	return t.appendEphemerals(slices.Grow([]string(nil), t.CountEphemerals(session)), session, "")
+}
 
 // CountEphemerals returns how many nodes a session has, without reading them.
 func (t *Tree) CountEphemerals(session int64) int {
@@ -99,7 +117,10 @@ func (t *Tree) CountEphemerals(session int64) int {
 
 // EphemeralsWithPrefix returns those of [Tree.Ephemerals] that start with prefix.
 func (t *Tree) EphemeralsWithPrefix(session int64, prefix string) []string {
-	var paths []string
+	return t.appendEphemerals(nil, session, prefix)
+}
+
+func (t *Tree) appendEphemerals(paths []string, session int64, prefix string) []string {
 	for r := range t.ephemerals.From(t.belowOwned(session, prefix)) {
 		path := string(t.nodes.Key(r))
 		if t.nodes.Value(r).tenure != session || !strings.HasPrefix(path, prefix) {

@@ -145,6 +145,17 @@ func TestCloseTakesOutstandingEphemeralsAndSparesSuccessors(t *testing.T) {
 	require.Equal(t, wire.BadArguments, l.drain().Code)
 }
 
+func TestACloseSparesWhatTheSameIDMakesAfterIt(t *testing.T) {
+	l := newLeader(t, Rules{})
+	l.must(Create("/old", "", wire.ModeEphemeral), Create("/other", "", wire.ModeEphemeral))
+	l.close(1)
+	require.Len(t, l.planner.future.marks, 2, "one for the parent and one for the session")
+	l.open(1)
+	l.write(1, Create("/old", "", wire.ModeEphemeral))
+	require.Equal(t, wire.OK, l.do(SetData("/old", "", 0)).Code)
+	require.Equal(t, []string{"/old"}, l.tree.Ephemerals(1))
+}
+
 func TestPlannerGivesBackTheMemoryOfABurst(t *testing.T) {
 	f := newForecast(New())
 	for range 100_000 {
