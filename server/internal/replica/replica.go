@@ -118,6 +118,7 @@ func (r *Replica) Written(result store.WriteResult) {
 // Sessions are renewed and expired once a tick, so keep it near 50 ms.
 func (r *Replica) Tick() {
 	r.node.Tick()
+	r.watches.Tidy()
 	if r.mode != serving {
 		r.waitForQuorum()
 		return

@@ -33,7 +33,7 @@ func (t *Table) choose(chosen []Watcher, ev tree.Event) []Watcher {
 		return chosen
 	}
 	chosen = t.collect(chosen, Data, ev.Path)
-	if len(t.rings[Recursive]) == 0 {
+	if len(t.rings[Recursive].all) == 0 {
 		return chosen
 	}
 	for path := ev.Path; len(path) > 1; path = path[:max(0, strings.LastIndexByte(path, '/'))] {
@@ -44,14 +44,14 @@ func (t *Table) choose(chosen []Watcher, ev tree.Event) []Watcher {
 
 // collect adds the watchers in one ring that this firing has not yet chosen.
 func (t *Table) collect(chosen []Watcher, kind Kind, path string) []Watcher {
-	oldest := t.rings[kind][path]
+	oldest := t.rings[kind].all[path]
 	if oldest == nil {
 		return chosen
 	}
 	oneShot := kind == Data || kind == Children
 	for w, more := oldest, true; more; w, more = w.next, w.next != oldest {
 		h := w.holder
-		if h.toldOf != t.serial {
+		if h.watcher != nil && h.toldOf != t.serial {
 			h.toldOf = t.serial
 			chosen = append(chosen, h.watcher)
 		}
@@ -60,7 +60,7 @@ func (t *Table) collect(chosen []Watcher, kind Kind, path string) []Watcher {
 		}
 	}
 	if oneShot {
-		delete(t.rings[kind], path)
+		t.rings[kind].remove(path)
 	}
 	return chosen
 }

@@ -24,7 +24,7 @@ func (t *Table) List() []Listing {
 	for _, h := range holders {
 		var paths []string
 		for _, kind := range []Kind{Data, Persistent, Recursive} {
-			paths = slices.AppendSeq(paths, maps.Keys(h.watches[kind]))
+			paths = slices.AppendSeq(paths, maps.Keys(h.watches[kind].all))
 		}
 		if len(paths) > 0 {
 			list = append(list, Listing{h.watcher, paths})

@@ -43,9 +43,10 @@ type Table struct {
 	count atomic.Int64
 
 	mu      sync.Mutex
-	rings   [kinds]map[string]*watch // by path, the oldest watch
+	rings   [kinds]byPath // by path, the oldest watch
 	holders map[Watcher]*holder
-	serial  uint64 // numbers holders and firings
+	dropped []*holder // their watches are dead, but still in the rings
+	serial  uint64    // numbers holders and firings
 }
 
 // watch is one link in the ring of all watches of its kind on its path, which
@@ -56,8 +57,8 @@ type watch struct {
 }
 
 type holder struct {
-	watcher Watcher
-	watches [kinds]map[string]*watch
+	watcher Watcher // nil once dropped
+	watches [kinds]byPath
 	weight  int // of those, against the budget
 	since   uint64
 	toldOf  uint64 // the last firing that chose it
@@ -65,9 +66,11 @@ type holder struct {
 
 // forget takes a watch off the books, but not out of its ring.
 func (t *Table) forget(h *holder, kind Kind, path string) {
-	delete(h.watches[kind], path)
+	h.watches[kind].remove(path)
 	h.weight -= overhead + len(path)
-	t.count.Add(-1)
+	if h.watcher != nil {
+		t.count.Add(-1)
+	}
 }
 
 // NewTable returns an empty Table, which withholds events as rules say.
@@ -79,13 +82,14 @@ func NewTable(rules acl.Rules) *Table {
 func (t *Table) Add(w Watcher, kind Kind, path string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.tidy(2) // so that the dead cannot pile up faster than they go
 	h := t.holders[w]
 	if h == nil {
 		t.serial++
 		h = &holder{watcher: w, since: t.serial}
 		t.holders[w] = h
 	}
-	if h.watches[kind][path] != nil {
+	if h.watches[kind].all[path] != nil {
 		return true
 	}
 	if h.weight+overhead+len(path) > budget {
@@ -94,23 +98,16 @@ func (t *Table) Add(w Watcher, kind Kind, path string) bool {
 	h.weight += overhead + len(path)
 	kept := strings.Clone(path) // so that a read's path can stay on its stack
 	added := &watch{holder: h}
-	put(&h.watches[kind], kept, added)
-	if oldest := t.rings[kind][path]; oldest != nil {
+	h.watches[kind].put(kept, added)
+	if oldest := t.rings[kind].all[path]; oldest != nil {
 		added.prev, added.next = oldest.prev, oldest
 		added.prev.next, oldest.prev = added, added
 	} else {
 		added.prev, added.next = added, added
-		put(&t.rings[kind], kept, added)
+		t.rings[kind].put(kept, added)
 	}
 	t.count.Add(1)
 	return true
-}
-
-func put(m *map[string]*watch, path string, w *watch) {
-	if *m == nil {
-		*m = make(map[string]*watch)
-	}
-	(*m)[path] = w
 }
 
 // Has reports whether w holds this watch.
@@ -118,7 +115,7 @@ func (t *Table) Has(w Watcher, kind Kind, path string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	h := t.holders[w]
-	return h != nil && h.watches[kind][path] != nil
+	return h != nil && h.watches[kind].all[path] != nil
 }
 
 // Remove ends a watch, and reports whether w held it.
@@ -126,14 +123,15 @@ func (t *Table) Remove(w Watcher, kind Kind, path string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	h := t.holders[w]
-	if h == nil || h.watches[kind][path] == nil {
+	if h == nil || h.watches[kind].all[path] == nil {
 		return false
 	}
-	t.unlink(h.watches[kind][path], kind, path)
+	t.unlink(h.watches[kind].all[path], kind, path)
 	return true
 }
 
-// Drop ends all of w's watches, and forgets w.
+// Drop ends all of w's watches, and forgets w. Taking a million out of their rings would hold up
+// the server for most of a second, so that is left to [Table.Tidy].
 func (t *Table) Drop(w Watcher) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -142,18 +140,41 @@ func (t *Table) Drop(w Watcher) {
 		return
 	}
 	for kind := range kinds {
-		for path, held := range h.watches[kind] {
-			t.unlink(held, kind, path)
-		}
+		t.count.Add(-int64(len(h.watches[kind].all)))
 	}
 	delete(t.holders, w)
+	if h.watcher = nil; h.weight > 0 {
+		t.dropped = append(t.dropped, h)
+	}
+}
+
+// Tidy frees some of the watches that were dropped: a few milliseconds' worth.
+func (t *Table) Tidy() {
+	const slice = 8192
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tidy(slice)
+}
+
+func (t *Table) tidy(count int) {
+	for len(t.dropped) > 0 {
+		for kind := range kinds {
+			for path, dead := range t.dropped[0].watches[kind].all {
+				if count--; count < 0 {
+					return
+				}
+				t.unlink(dead, kind, path)
+			}
+		}
+		t.dropped[0], t.dropped = nil, t.dropped[1:]
+	}
 }
 
 func (t *Table) unlink(w *watch, kind Kind, path string) {
 	if w.next == w {
-		delete(t.rings[kind], path)
-	} else if t.rings[kind][path] == w {
-		t.rings[kind][path] = w.next
+		t.rings[kind].remove(path)
+	} else if t.rings[kind].all[path] == w {
+		t.rings[kind].all[path] = w.next
 	}
 	w.prev.next, w.next.prev = w.next, w.prev
 	t.forget(w.holder, kind, path)
