@@ -32,7 +32,7 @@ func (out *Outcome) emit(t wire.EventType, n *Node) {
 // txn's slices. An error means that txn was not planned against this state,
 // and leaves the tree as it was.
 func (t *Tree) Apply(z zab.Zxid, txn *Txn, out *Outcome) error {
-	*out = Outcome{Reply: out.Reply[:0], Events: out.Events[:0]}
+	*out = Outcome{Reply: out.Reply[:0], Events: emptied(out.Events)}
 	at := moment{int64(z), txn.Time}
 	var err error
 	switch {

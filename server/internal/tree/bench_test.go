@@ -95,6 +95,22 @@ func BenchmarkCloseWith100kEphemerals(b *testing.B) {
 	}
 }
 
+func BenchmarkList100kChildrenWithOneEach(b *testing.B) {
+	const count = 100_000
+	p := newPipeline(b).fill(count, wire.ModeSequential)
+	for i := range count {
+		p.run(wiretest.Mkdir(item(i) + "/a"))
+	}
+	queue, _ := p.tree.Lookup("/queue")
+	for b.Loop() {
+		listed := 0
+		for range p.tree.Children(&queue) {
+			listed++
+		}
+		require.Equal(b, count, listed)
+	}
+}
+
 func BenchmarkImageOfAMillion(b *testing.B) {
 	tree := newPipeline(b).fill(1_000_000, wire.ModeSequential).tree
 	var calls []time.Duration

@@ -154,4 +154,7 @@ func (t *Tree) unwind(keep int) {
 func (t *Tree) forget(keep int) {
 	clear(t.journal[keep:])
 	t.journal, t.journaling = t.journal[:keep], t.tentative
+	if keep == 0 {
+		t.journal = emptied(t.journal)
+	}
 }

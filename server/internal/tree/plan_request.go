@@ -57,7 +57,7 @@ func (p *Planner) planMulti(c Caller, r *wire.Reader) wire.Code {
 	}
 	if code != wire.OK {
 		p.abandon()
-		p.txn.Changes = appendFailedParts(p.txn.Changes[:0], parts, succeeded, code)
+		p.txn.Changes = appendFailedParts(emptied(p.txn.Changes), parts, succeeded, code)
 	}
 	return code
 }

@@ -55,8 +55,8 @@ func (p *Planner) Applied(z zab.Zxid) { p.future.retire(z) }
 func (p *Planner) Session(id int64) (Session, bool) { return p.future.session(id) }
 
 func (p *Planner) start(z zab.Zxid, nowMs, session int64, op wire.Op) *Txn {
-	p.zxid, p.replaced = z, p.replaced[:0]
-	p.txn = Txn{Session: session, Op: op, Time: nowMs, Changes: p.txn.Changes[:0]}
+	p.zxid, p.replaced = z, emptied(p.replaced)
+	p.txn = Txn{Session: session, Op: op, Time: nowMs, Changes: emptied(p.txn.Changes)}
 	clear(p.usageBefore)
 	return &p.txn
 }

@@ -58,6 +58,9 @@ func (t *Tree) Walk() iter.Seq[NodeView] {
 	}
 }
 
+// seekCost is about how many nodes can be stepped over in the time of one search.
+const seekCost = 16
+
 // Children yields the names of parent's children, in byte order. The bytes
 // are the tree's own.
 func (t *Tree) Children(parent *Node) iter.Seq[[]byte] {
@@ -67,16 +70,20 @@ func (t *Tree) Children(parent *Node) iter.Seq[[]byte] {
 			return
 		}
 		prefix := ChildPrefix(string(t.nodes.Key(ref)))
-		left, from := count, prefix+"\x00"
+		left, from, passed := count, prefix+"\x00", 0
 		for seek := true; seek; {
 			seek = false
 			for r := range t.nodes.From(from) {
 				path := t.nodes.Key(r)
 				name := path[len(prefix):]
 				if slash := bytes.IndexByte(name, '/'); slash >= 0 {
+					if passed++; passed < seekCost {
+						continue
+					}
 					from, seek = pastDescendants(string(path[:len(prefix)+slash+1])), true
 					break
 				}
+				passed = 0
 				if left--; !yield(name) || left == 0 {
 					return
 				}

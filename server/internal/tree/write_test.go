@@ -179,6 +179,24 @@ func TestSweep(t *testing.T) {
 	require.Nil(t, l.planner.Sweep(l.planned+1, 1051, "/used"), "a child is on its way")
 }
 
+func TestChildrenAreListedPastSubtreesOfAnySize(t *testing.T) {
+	l := newLeader(t, Rules{})
+	var want, got []string
+	for size := range seekCost + 3 {
+		name := "a" + strings.Repeat("-", size%3) + strings.Repeat("b", size/3)
+		want = append(want, name)
+		l.must(Mkdir("/" + name))
+		for range size {
+			l.must(Create("/"+name+"/", "", wire.ModeSequential))
+		}
+	}
+	root, _ := l.tree.Lookup("/")
+	for name := range l.tree.Children(&root) {
+		got = append(got, string(name))
+	}
+	require.ElementsMatch(t, append(want, "zookeeper"), got)
+}
+
 func TestConfigNode(t *testing.T) {
 	l := newLeader(t, Rules{})
 	require.False(t, l.planner.MayReconfigure(caller(2)))
