@@ -60,8 +60,9 @@ type Config struct {
 	// PeerTLS.RootCAs (ssl.quorum.hostnameVerification=false).
 	SkipPeerHostCheck bool
 
-	// Logger receives the server's log. The default discards it. Its handler
-	// must not call the server.
+	// Logger receives the server's log. The default discards it. Its handler is
+	// called on a goroutine of its own, and the server never waits for it: lines
+	// that it is too slow for are dropped, and counted in [Status].
 	Logger *slog.Logger
 
 	// TickTime is the unit of the limits below (tickTime). The default is 2 s.

@@ -81,4 +81,5 @@ func (s *Server) Err() error { return s.node.Err() }
 
 // Close stops the server and returns once its goroutines, sockets and files are
 // gone. Sessions outlive it. It returns what Err does, and may be called again.
+// It does not wait for a Logger that has been stuck on one line for a second.
 func (s *Server) Close() error { return s.node.Close() }

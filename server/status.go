@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/zkd/zkd/internal/logqueue"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
 	"github.com/zkd/zkd/server/internal/conns"
@@ -55,7 +56,10 @@ type Status struct {
 
 	Watches     int
 	Connections int
-	Outstanding int // requests not yet answered
+	Outstanding int   // requests not yet answered
+	UnsentBytes int64 // of memory, held by replies and events that clients have not taken
+
+	DroppedLogLines uint64 // that the Logger was too slow for, or failed to write
 
 	// These count from the start, or from the last srst command.
 	Received, Sent                      uint64 // frames
@@ -103,6 +107,7 @@ func (s *Server) Status() Status {
 		Watches:     n.Watches,
 		Connections: n.Connections,
 		Outstanding: n.Outstanding,
+		UnsentBytes: n.UnsentBytes,
 		Received:    n.Received,
 		Sent:        n.Sent,
 		MinLatency:  n.Latency.Min,
@@ -115,6 +120,7 @@ func (s *Server) Status() Status {
 		Fsyncs:      histogram(n.Fsyncs),
 		Snapshots:   histogram(n.Snapshots),
 	}
+	status.DroppedLogLines = logqueue.Dropped(s.node.Config().Log)
 	status.SyncedFollowers, status.SyncedObservers = n.SyncedLearners()
 	status.Learners, status.PendingSyncs = len(n.Quorum.Followers), n.Quorum.Barriers
 	status.LastProposalSize, status.MinProposalSize, status.MaxProposalSize = n.Proposals.Last, n.Proposals.Min, n.Proposals.Max

@@ -17,6 +17,7 @@ import (
 	"github.com/zkd/zkd/cmd/zkd/internal/parent"
 	"github.com/zkd/zkd/cmd/zkd/internal/remote"
 	"github.com/zkd/zkd/cmd/zkd/internal/web"
+	"github.com/zkd/zkd/internal/logqueue"
 	"github.com/zkd/zkd/server/zktest"
 )
 
@@ -75,6 +76,7 @@ serves a page that shows the ensemble, and an HTTP API that injects faults.`,
 
 func (o *devOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	log := o.logger(cmd)
+	defer logqueue.Flush(log)
 	options, err := o.clusterOptions()
 	if err != nil {
 		return err

@@ -8,15 +8,21 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/zkd/zkd/internal/logqueue"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	// The first signal asks for a clean stop. A second one ends the process.
 	context.AfterFunc(ctx, stop)
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
+	if cmd, err := rootCommand().ExecuteContextC(ctx); err != nil {
+		if cmd.Name() == "serve" { // it must exit to be restarted, even if nobody takes its last line
+			time.AfterFunc(logqueue.Patience, func() { os.Exit(exitStatus(err)) })
+		}
 		fmt.Fprintln(os.Stderr, "zkd:", err)
 		os.Exit(exitStatus(err))
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/zkd/zkd/cmd/zkd/internal/remote"
 	"github.com/zkd/zkd/cmd/zkd/internal/web"
 	"github.com/zkd/zkd/cmd/zkd/internal/zoocfg"
+	"github.com/zkd/zkd/internal/logqueue"
 	"github.com/zkd/zkd/internal/version"
 	"github.com/zkd/zkd/server"
 )
@@ -43,6 +44,7 @@ JVMFLAGS. With no zoo.cfg it runs a standalone server on 127.0.0.1.`,
 
 func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 	log := o.logger(cmd)
+	defer logqueue.Flush(log)
 	config, err := o.load(cmd, args)
 	for _, warning := range config.Warnings {
 		log.Warn(warning)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zkd/zkd/internal/logqueue"
 	"github.com/zkd/zkd/internal/memnet"
 	"github.com/zkd/zkd/server/internal/testcert"
 )
@@ -62,7 +63,7 @@ func Launch(opts ...Option) (*Cluster, error) {
 }
 
 func launch(o options) (*Cluster, error) {
-	c := &Cluster{opts: o, log: cmp.Or(o.logger, slog.New(slog.DiscardHandler)), turn: make(chan struct{}, 1)}
+	c := &Cluster{opts: o, log: logqueue.Wrap(cmp.Or(o.logger, slog.New(slog.DiscardHandler))), turn: make(chan struct{}, 1)}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.gate = gate{
 		changes: &c.changes, workers: &c.workers, maxFrameSize: o.maxFrameSize,
@@ -108,6 +109,7 @@ func (c *Cluster) Close() error {
 	if c.closing.Swap(true) {
 		return nil
 	}
+	defer logqueue.Flush(c.log)
 	err := c.checkAgreement()
 	c.tearDown()
 	for _, d := range c.takeDoubts(nil) {

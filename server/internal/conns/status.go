@@ -17,12 +17,13 @@ type Status struct {
 	Traffic
 	Connections int
 	Outstanding int // requests
+	UnsentBytes int64
 }
 
 // Observe lends out the replica under the read lock, with the Status of that moment.
 func (s *Set) Observe(look func(*replica.Replica, Status)) {
 	s.member.Observe(func(r *replica.Replica, own member.Status) {
-		status := Status{Status: own}
+		status := Status{Status: own, UnsentBytes: s.memory.unsent.Load()}
 		s.traffic.update(func(t *Traffic) { status.Traffic = *t })
 		for _, c := range s.list() {
 			status.Connections++

@@ -3,6 +3,8 @@ package member
 import (
 	"errors"
 	"fmt"
+
+	"github.com/zkd/zkd/internal/logqueue"
 )
 
 // Close stops the member, and returns once its goroutines and files are gone.
@@ -66,6 +68,7 @@ func (m *Member) tearDown() {
 	} else {
 		m.log.Info("stopped")
 	}
+	logqueue.Flush(m.log)
 	close(m.done)
 	if m.cfg.Hooks.Changed != nil {
 		m.cfg.Hooks.Changed()

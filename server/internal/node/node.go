@@ -3,6 +3,7 @@
 package node
 
 import (
+	"github.com/zkd/zkd/internal/logqueue"
 	"github.com/zkd/zkd/server/internal/conns"
 	"github.com/zkd/zkd/server/internal/member"
 	"github.com/zkd/zkd/server/internal/words"
@@ -25,6 +26,7 @@ type Node struct {
 
 // Start runs the parts. It closes the plan's listeners if it fails.
 func (p Plan) Start() (*Node, error) {
+	p.Member.Log = logqueue.Wrap(p.Member.Log) // a member logs under its lock
 	n := &Node{Member: member.New(p.Member)}
 	n.Conns = conns.NewSet(p.Conns, n.Member, &n.Words)
 	n.Words = words.New(p.Words, n.Member, n.Conns)

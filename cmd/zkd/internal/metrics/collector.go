@@ -94,6 +94,9 @@ func (s scrape) own(status server.Status) {
 	s.gauge("zkd_epoch", "The member's current epoch.", float64(status.Epoch), nil)
 	// A whole zxid would not fit a float.
 	s.gauge("zkd_zxid_counter", "The low half of the last committed zxid.", float64(uint32(status.Zxid)), nil)
+	s.gauge("zkd_unsent_bytes", "Memory held by replies and events that clients have not taken.", float64(status.UnsentBytes), nil)
+	dropped := prometheus.NewDesc("zkd_dropped_log_lines_total", "Log lines that were dropped, since the log was not being read.", nil, nil)
+	s.metrics <- prometheus.MustNewConstMetric(dropped, prometheus.CounterValue, float64(status.DroppedLogLines))
 	for kind, syncs := range map[string]server.Histogram{"diff": status.DiffSyncs, "trunc": status.TruncSyncs, "snap": status.SnapSyncs} {
 		s.histogram("zkd_sync_duration_seconds", "This member's syncs with a leader.", syncs, prometheus.Labels{"kind": kind})
 	}
