@@ -121,7 +121,13 @@ func (c *client) answerWord(word string) {
 	}
 	began := time.Now()
 	c.set.traffic.update(func(t *Traffic) { t.Received++ })
-	c.out.sendText(c.set.words.Answer(word))
+	answer := func() { c.out.sendText(c.set.words.Answer(word)) }
+	if c.set.words.IsLong(word) {
+		c.set.inTurn(&c.set.memory.replies, c.out.done, answer)
+	} else {
+		answer()
+	}
+	c.set.shed()
 	c.out.uncork(nil, began, false)
 }
 

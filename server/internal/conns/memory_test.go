@@ -136,6 +136,25 @@ func TestLargeRepliesTakeTurns(t *testing.T) {
 	})
 }
 
+func TestLongAnswersToWordsTakeTurns(t *testing.T) {
+	inCramped(t, func(t *testing.T, s *cramped) {
+		s.open().Do(Watch(wire.OpExists, "/"+strings.Repeat("x", large)))
+		var askers []*Conn
+		for range 8 {
+			askers = append(askers, Wrap(t, s.dial()))
+			askers[len(askers)-1].Write([]byte("wchc"))
+			synctest.Wait()
+		}
+		require.InDelta(t, maxReplies+large/2, s.settled().UnsentBytes, large/2)
+		began := time.Now()
+		require.Equal(t, "imok", Wrap(t, s.dial()).Word("ruok"))
+		for _, c := range askers {
+			require.Greater(t, len(c.Rest()), large)
+		}
+		require.Zero(t, time.Since(began))
+	})
+}
+
 func TestSmallRepliesOfACrowdTakeTurnsToo(t *testing.T) {
 	inCramped(t, func(t *testing.T, s *cramped) {
 		const size, reads = 100_000, 6

@@ -36,6 +36,8 @@ type Config struct {
 // Words answers a connection that opens with a command in place of a frame.
 type Words interface {
 	Knows(opening string) bool
+	// IsLong reports whether the answer may be large, so that it needs a turn as a large reply does.
+	IsLong(word string) bool
 	Answer(word string) string
 }
 

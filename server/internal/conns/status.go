@@ -51,21 +51,27 @@ type Info struct {
 	Queued  int // requests
 }
 
-// Describe lists the connections in order of arrival. It needs the member's read lock.
+// Describe lists the connections in order of arrival.
 func (s *Set) Describe() (all []Info) {
 	clients := s.list()
 	slices.SortFunc(clients, func(a, b *client) int { return cmp.Compare(a.number, b.number) })
-	for _, c := range clients {
-		info := Info{Addr: c.out.socket.RemoteAddr(), Since: c.since, Queued: c.queued()}
-		c.out.mu.Lock()
-		info.Activity = c.out.stats.Activity
-		c.out.mu.Unlock()
-		if c.conn != nil {
-			info.Greeted, info.Session, info.Timeout = true, c.conn.Session(), c.conn.Timeout()
+	s.member.Inspect(func(*replica.Replica) {
+		for _, c := range clients {
+			all = append(all, c.describe())
 		}
-		all = append(all, info)
-	}
+	})
 	return all
+}
+
+func (c *client) describe() Info {
+	info := Info{Addr: c.out.socket.RemoteAddr(), Since: c.since, Queued: c.queued()}
+	c.out.mu.Lock()
+	info.Activity = c.out.stats.Activity
+	c.out.mu.Unlock()
+	if c.conn != nil {
+		info.Greeted, info.Session, info.Timeout = true, c.conn.Session(), c.conn.Timeout()
+	}
+	return info
 }
 
 // ResetTotal zeroes the server's Traffic.

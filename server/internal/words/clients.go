@@ -9,6 +9,8 @@ import (
 
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/server/internal/replica"
+	"github.com/zkd/zkd/server/internal/tree"
+	"github.com/zkd/zkd/server/internal/watch"
 )
 
 func (t *text) cons() { t.listClients(true) }
@@ -51,16 +53,27 @@ func abbreviate(op wire.Op) string {
 	}[op], "NA")
 }
 
+// inTree lends out the tree, unless a sync has begun since the Status was taken.
+func (t *text) inTree(look func(*tree.Tree)) {
+	t.member.Inspect(func(r *replica.Replica) {
+		if !r.Tree().Tentative() {
+			look(r.Tree())
+		}
+	})
+}
+
 func (t *text) dump() {
-	tree := t.replica.Tree()
-	sessions := tree.Sessions()
+	var sessions []tree.Session
+	t.inTree(func(nodes *tree.Tree) { sessions = nodes.Sessions() })
 	t.line("SessionTracker dump:")
 	t.line("Global Sessions(%d):", len(sessions))
 	var owners int
 	var ephemerals text
 	for _, session := range sessions {
 		t.line("%#x\t%dms", uint64(session.ID), session.TimeoutMs)
-		if paths := tree.Ephemerals(session.ID); len(paths) > 0 {
+		var paths []string
+		t.inTree(func(nodes *tree.Tree) { paths = nodes.Ephemerals(session.ID) })
+		if len(paths) > 0 {
 			owners++
 			ephemerals.line("%#x:", uint64(session.ID))
 			ephemerals.paths(paths)
@@ -81,13 +94,26 @@ func (t *text) paths(paths []string) {
 	}
 }
 
+// watches lists each watcher's paths, and beside them its session.
+func (t *text) watches() (listings []watch.Listing, sessions []int64) {
+	var table *watch.Table
+	t.member.Inspect(func(r *replica.Replica) { table = r.Watches() })
+	listings = table.List() // it has a lock of its own, and sorts outside it
+	t.member.Inspect(func(*replica.Replica) {
+		for _, listing := range listings {
+			sessions = append(sessions, listing.Watcher.(*replica.Conn).Session())
+		}
+	})
+	return listings, sessions
+}
+
 // watchers returns the sessions that watch each path, and how many watch at all.
-func (t *text) watchers() (byPath map[string][]int64, sessions int) {
+func (t *text) watchers() (byPath map[string][]int64, count int) {
 	byPath = map[string][]int64{}
-	listings := t.replica.Watches().List()
-	for _, listing := range listings {
+	listings, sessions := t.watches()
+	for i, listing := range listings {
 		for _, path := range listing.Paths {
-			byPath[path] = append(byPath[path], listing.Watcher.(*replica.Conn).Session())
+			byPath[path] = append(byPath[path], sessions[i])
 		}
 	}
 	return byPath, len(listings)
@@ -104,8 +130,9 @@ func (t *text) wchs() {
 }
 
 func (t *text) wchc() {
-	for _, listing := range t.replica.Watches().List() {
-		t.line("%#x", uint64(listing.Watcher.(*replica.Conn).Session()))
+	listings, sessions := t.watches()
+	for i, listing := range listings {
+		t.line("%#x", uint64(sessions[i]))
 		t.paths(listing.Paths)
 	}
 	t.line("")

@@ -35,12 +35,12 @@ type Answerer struct {
 // New returns the Answerer for m, whose connections are set.
 func New(cfg Config, m *member.Member, set *conns.Set) Answerer { return Answerer{cfg, m, set} }
 
-// text is an answer in the making, with what it is made from.
+// text is an answer in the making, with what it is made from. It is written without the member's
+// lock, which a word takes only to copy what it needs beyond the Status.
 type text struct {
 	strings.Builder
 	*Answerer
 	conns.Status
-	replica *replica.Replica // only for a word that is written under the read lock
 }
 
 func (t *text) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
@@ -50,8 +50,8 @@ type word struct {
 	write func(*text)
 	// idle says that it is answered even by a member that serves no clients.
 	idle bool
-	// unlocked says that it touches files, so the read lock is not held for it.
-	unlocked bool
+	// long says that it lists watches or nodes, so its answer has no bound.
+	long bool
 }
 
 func lookUpWord(name string) (word, bool) {
@@ -61,16 +61,16 @@ func lookUpWord(name string) (word, bool) {
 		"srvr": {write: (*text).srvr},
 		"stat": {write: (*text).stat},
 		"srst": {write: (*text).srst},
-		"mntr": {write: (*text).mntr, unlocked: true},
+		"mntr": {write: (*text).mntr},
 		"cons": {write: (*text).cons},
 		"crst": {write: (*text).crst},
-		"dump": {write: (*text).dump},
-		"wchs": {write: (*text).wchs},
-		"wchc": {write: (*text).wchc},
-		"wchp": {write: (*text).wchp},
-		"conf": {write: (*text).conf, unlocked: true},
-		"dirs": {write: (*text).dirs, unlocked: true},
-		"envi": {write: (*text).envi, unlocked: true, idle: true},
+		"dump": {write: (*text).dump, long: true},
+		"wchs": {write: (*text).wchs, long: true},
+		"wchc": {write: (*text).wchc, long: true},
+		"wchp": {write: (*text).wchp, long: true},
+		"conf": {write: (*text).conf},
+		"dirs": {write: (*text).dirs},
+		"envi": {write: (*text).envi, idle: true},
 	}[name]
 	return w, ok
 }
@@ -85,6 +85,12 @@ func (*Answerer) Knows(opening string) bool {
 	return ok
 }
 
+// IsLong implements conns.Words.
+func (*Answerer) IsLong(name string) bool {
+	w, _ := lookUpWord(name)
+	return w.long
+}
+
 // Command answers a four-letter word, whatever the whitelist says.
 func (a *Answerer) Command(name string) (string, bool) {
 	w, ok := lookUpWord(name)
@@ -92,23 +98,11 @@ func (a *Answerer) Command(name string) (string, bool) {
 		return "", false
 	}
 	t := &text{Answerer: a}
-	write := func() {
-		if t.Mode == "" && !w.idle {
-			t.WriteString(notServing)
-		} else {
-			w.write(t)
-		}
+	a.conns.Observe(func(_ *replica.Replica, status conns.Status) { t.Status = status })
+	if t.Mode == "" && !w.idle {
+		return notServing, true
 	}
-	a.conns.Observe(func(r *replica.Replica, status conns.Status) {
-		t.Status = status
-		if !w.unlocked {
-			t.replica = r
-			write()
-		}
-	})
-	if w.unlocked {
-		write()
-	}
+	w.write(t)
 	return t.String(), true
 }
 
