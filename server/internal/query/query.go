@@ -136,6 +136,10 @@ func (r Reader) appendNode(dst []byte, op wire.Op, n *tree.Node) ([]byte, wire.C
 		}
 		dst = n.AppendData(dst)
 	case wire.OpGetChildren, wire.OpGetChildren2:
+		const shortestName = 5 // with its length
+		if r.outgrows(int(stat.NumChildren) * shortestName) {
+			return nil, NoRoom
+		}
 		dst = wire.AppendInt32(dst, stat.NumChildren)
 		for name := range r.Tree.Children(n) {
 			if dst = wire.AppendBuffer(dst, name); r.outgrows(len(dst)) {

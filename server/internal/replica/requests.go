@@ -61,9 +61,6 @@ func (r *Replica) Handle(c *Conn, frame []byte) {
 }
 
 func (r *Replica) handleRequest(c *Conn, frame []byte) {
-	if r.TryRead(c, frame) {
-		return
-	}
 	c.markHeard()
 	q, ok := parseRequest(frame)
 	switch {
