@@ -33,14 +33,28 @@ type figure [2][]float64
 
 func (f *figure) add(program procs.Program, value float64) { f[program] = append(f[program], value) }
 
+// print shows each program's samples, and then their ratios round by round: the two of a round
+// lie closest in time, so their ratio suffers least from the machine's drift.
 func (f *figure) print(name string) {
-	zkd := median(f[procs.Zkd])
+	zkd, apache := f[procs.Zkd], f[procs.Apache]
 	if *zkdOnly {
-		fmt.Printf("| %-50s | %10s |\n", name, number(zkd))
+		printRow(name, zkd)
 		return
 	}
-	apache := median(f[procs.Apache])
-	fmt.Printf("| %-50s | %10s | %10s | %6.3g |\n", name, number(zkd), number(apache), zkd/apache)
+	ratios := make([]float64, len(zkd))
+	for i := range ratios {
+		ratios[i] = zkd[i] / apache[i]
+	}
+	printRow(name, zkd, apache, ratios)
+}
+
+// printRow shows each column as its median, and in brackets its least and greatest.
+func printRow(name string, columns ...[]float64) {
+	fmt.Printf("| %-50s |", name)
+	for _, samples := range columns {
+		fmt.Printf(" %26s |", fmt.Sprintf("%s (%s–%s)", number(median(samples)), number(slices.Min(samples)), number(slices.Max(samples))))
+	}
+	fmt.Println()
 }
 
 func number(value float64) string {
@@ -50,7 +64,7 @@ func number(value float64) string {
 	return fmt.Sprintf("%.3g", value)
 }
 
-// compare alternates between the programs, and prints each one's median.
+// compare alternates between the programs, and prints the figure.
 func compare(name string, rounds int, measure func(procs.Program) float64) {
 	var f figure
 	for range rounds {
@@ -141,7 +155,7 @@ func threeMembers(b *testing.B) {
 	compareLoads(clusters, 3)
 	compare("90% reads, 3, requests/s", loadRounds, func(p procs.Program) float64 { return clusters[p].rate(round, 9) })
 
-	compare("a follower 10,000 txns behind rejoins, ms", 3, func(p procs.Program) float64 {
+	compare("a follower 10,000 txns behind rejoins, ms", 5, func(p procs.Program) float64 {
 		c := clusters[p]
 		follower, writer := c.Follower(), open(b, c.Leader().Addr)
 		follower.Kill()
@@ -175,29 +189,43 @@ func upTo(count int, request func(int) []byte) func(int) []byte {
 	}
 }
 
-// millionNodes runs one program after the other, so that neither is short of memory.
+// millionNodes freezes each program while the other has its turn, or the snapshot that one is
+// still writing would slow the other.
 func millionNodes(b *testing.B) {
-	var stall, busy, restart, rested figure
+	clusters := map[procs.Program]*cluster{}
 	for _, program := range programs() {
 		c := startCluster(b, program, 1, 1_000_000)
-		m := c.Members[0]
-		if program == procs.Apache {
+		if clusters[program] = c; program == procs.Apache {
 			c.rate(warmUp/2, 0) // on top of the creates
 		}
+		c.Members[0].Pause()
+	}
+	inTurn := func(name string, rounds int, measure func(procs.Program, *cluster, *procs.Member) float64) {
+		compare("a million znodes: "+name, rounds, func(p procs.Program) float64 {
+			m := clusters[p].Members[0]
+			m.Resume()
+			defer m.Pause()
+			return measure(p, clusters[p], m)
+		})
+	}
+	var busy, rested figure
+	inTurn("longest write stall, ms", 3, func(p procs.Program, c *cluster, m *procs.Member) float64 {
 		_, longest := c.underWrites(func() { time.Sleep(10 * round) })
-		stall.add(program, longest)
-		busy.add(program, memory(b, m, "VmHWM"))
+		busy.add(p, memory(b, m, "VmHWM"))
+		return longest
+	})
+	// Each kill comes at another point between two snapshots, and so leaves another length of log.
+	inTurn("restart, ms", 5, func(p procs.Program, c *cluster, m *procs.Member) float64 {
+		c.rate(2*round, 0)
 		m.Kill()
-		restart.add(program, millis(func() {
+		took := millis(func() {
 			m.Start()
 			new(session).reach(b, c.Addrs(), c.writes[0])
-		}))
+		})
 		time.Sleep(round) // for either runtime to tidy up
-		rested.add(program, memory(b, m, "VmRSS"))
-		m.Kill()
-	}
+		rested.add(p, memory(b, m, "VmRSS"))
+		return took
+	})
 	rested.print("a million znodes: memory after a restart, MiB")
 	busy.print("a million znodes: peak memory under writes, MiB")
-	restart.print("a million znodes: restart, ms")
-	stall.print("a million znodes: longest write stall, ms")
 }
