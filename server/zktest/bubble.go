@@ -46,6 +46,9 @@ func inBubble(t *testing.T, f func(*testing.T)) (deadlocked bool) {
 const frozen = `the fake clock has stood still for %v. Under synctest it cannot move while a goroutine computes, uses a
 socket or waits for a sync.Mutex. If this is no deadlock, explore the scenario without InMemoryNetwork.`
 
+// go-zookeeper fails each call at once after Close, so a loop that retries it never pauses again.
+const abandoned = "a goroutine kept a run's fake clock still, and cannot be stopped: if the scenario starts any, end its retry loops with t.Context()"
+
 // inBubbles returns a runner that gives each run a bubble, and watches it by the real clock.
 func (r *runner) inBubbles(t *testing.T) explore.Runner {
 	type result struct {
@@ -85,7 +88,9 @@ func (r *runner) inBubbles(t *testing.T) explore.Runner {
 			if progress = seconds.Load() + a.steps(); progress == before {
 				// Nothing outside a bubble may touch its channels, so the ensemble stays as it is.
 				a.hang(fmt.Sprintf(frozen, r.opts.search.frozenAfter))
-				return a.outcome(), nil
+				o := a.outcome()
+				o.Remarks = []string{abandoned}
+				return o, nil
 			}
 		}
 	}

@@ -29,6 +29,23 @@ func TestAScenarioMayEndASessionThatAFaultHasEnded(t *testing.T) {
 	require.Equal(t, 1, report.Inconclusive)
 }
 
+func TestARequestThatTheScenarioHoldsIsNotApplied(t *testing.T) {
+	report, _ := explored(t, func(t testing.TB, e *zktest.Ensemble) {
+		hold := e.Always(zktest.Match{Op: zktest.OpCreate}, zktest.Hold())
+		conn := stock(t, e, "a")
+		require.NoError(t, persist(func() error { return errorOf(conn.Sync("/")) }))
+		created := make(chan error, 1)
+		go func() { created <- errorOf(conn.Create("/a", nil, 0, anyone)) }()
+		e.AwaitQuiet(time.Second)
+		require.Empty(t, e.Dump())
+		e.Release(hold)
+		require.NoError(t, <-created)
+	}, zktest.OnlyFaults("lost-reply"))
+	require.Empty(t, report.Findings)
+	require.Equal(t, 2, report.Points)
+	require.Equal(t, []string{"requests that the scenario's own faults took are not explored"}, report.Notes)
+}
+
 func TestAReplayGoesOnToTheTestsNextExploration(t *testing.T) {
 	t.Setenv("ZKTEST_REPLAY", "drop:b:create:/b:1")
 	output := outputOf(t, func(t testing.TB) {

@@ -238,6 +238,7 @@ func TestAFrozenClockIsAHang(t *testing.T) {
 	mu.Unlock()
 	<-ended
 	require.Contains(t, report.Findings[0].Message, "the fake clock has stood still")
+	require.Contains(t, report.String(), "end its retry loops with t.Context()")
 }
 
 func TestAPointThatIsNotReachedIsNotPassed(t *testing.T) {

@@ -66,15 +66,15 @@ func (p *proxy) admit(r Request) *exchange {
 		x.line = g.timeline.add(&line{at: r.Received, client: p.client, session: p.session, text: r.describe()})
 	}
 	g.activity.stir(r.Op)
-	if g.trial != nil && p.linkFault(starves) == nil {
-		x.fault = g.trial.meet(p, x)
+	if p.linkFault(starves) == nil {
+		if x.fault = g.claim(&x.Request); g.trial != nil {
+			x.fault = g.trial.meet(p, x)
+		}
 	}
 	if p.starve(x) {
 		return nil
 	}
-	if x.recorded = g.record(r); x.fault == nil {
-		x.fault = g.claim(&x.Request)
-	}
+	x.recorded = g.record(r)
 	return x
 }
 

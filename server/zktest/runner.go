@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -64,7 +65,9 @@ func (r *runner) carryOut(ctx context.Context, schedule explore.Schedule, a *att
 	}
 	if ended {
 		o = a.outcome()
-		o.Remarks = r.remarks(c)
+	}
+	if ended && len(schedule) == 0 {
+		o.Remarks = r.remarks(c, o.Steps)
 	}
 	return o, ctx.Err()
 }
@@ -139,8 +142,11 @@ func (a *attempt) outcome() explore.Outcome {
 	return o
 }
 
-// remarks says what is doubtful about a scenario that has ended.
-func (r *runner) remarks(c *Cluster) (remarks []string) {
+// remarks says what is doubtful about a scenario that has ended without a fault.
+func (r *runner) remarks(c *Cluster, steps []explore.Step) (remarks []string) {
+	if slices.ContainsFunc(steps, func(s explore.Step) bool { return s.Nature == explore.Taken }) {
+		remarks = append(remarks, "requests that the scenario's own faults took are not explored")
+	}
 	if !c.opts.strict { // else they fail Close
 		for _, d := range c.takeDoubts(nil) {
 			remarks = append(remarks, d.text)

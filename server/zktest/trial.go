@@ -35,7 +35,7 @@ func (c *Cluster) beginTrial(schedule explore.Schedule) (*trial, error) {
 	return t, err
 }
 
-// meet returns the fault that is to strike x, or nil.
+// meet returns the fault that is to strike x: the schedule's, or else any that has claimed it.
 func (t *trial) meet(p *proxy, x *exchange) *Fault {
 	if _, granted := t.timeouts[x.Session]; !granted && x.Session != 0 {
 		// A client that an earlier run left open has found its old port. Told that its session
@@ -44,15 +44,19 @@ func (t *trial) meet(p *proxy, x *exchange) *Fault {
 	}
 	// No program sees a ping, and none can do anything about a close that fails.
 	if t.over || x.Op == OpPing || x.Op == OpCloseSession || x.Op == "" {
-		return nil
+		return x.fault
 	}
-	kind, strikes := t.cursor.Meet(x.step())
+	step := x.step()
+	if x.fault != nil && (x.Op != OpConnect || !t.doomed[x.Session]) { // an expiry's own hold is none of the scenario's
+		step.Nature = explore.Taken
+	}
+	kind, strikes := t.cursor.Meet(step)
 	if t.lines = append(t.lines, x.line); len(t.lines) == t.cluster.opts.search.mostSteps {
 		t.over = true
 		close(t.flooded)
 	}
 	if !strikes {
-		return nil
+		return x.fault
 	}
 	x.line.fault = kind.String()
 	t.cluster.excuse(0)

@@ -28,6 +28,7 @@ const (
 	Write
 	NewSession
 	Event
+	Taken // by a fault of the program's own test, which another must not undo
 )
 
 // Verdict is how a run ended.

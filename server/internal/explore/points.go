@@ -12,7 +12,7 @@ const mostAlike = 3
 type target struct {
 	Point
 	nature Nature
-	polls  bool // it only repeats the reads just before it
+	spared bool // it is Taken, or only repeats the reads just before it
 }
 
 // survey returns a target for each step.
@@ -40,7 +40,7 @@ func (v vocabulary) survey(steps []Step) []target {
 			previous[s.Client], repeats[s.Client] = s, 1
 		}
 		c := classes[exacts[i]]
-		targets[i] = target{Point{c, counts[c]}, s.Nature, repeats[s.Client] > mostAlike}
+		targets[i] = target{Point{c, counts[c]}, s.Nature, s.Nature == Taken || repeats[s.Client] > mostAlike}
 	}
 	return targets
 }
@@ -60,7 +60,7 @@ func newBaseline(first, second []Step) *baseline {
 		for _, t := range b.survey(steps) {
 			counts[t.class]++
 			b.usual[t.class] = max(b.usual[t.class], counts[t.class])
-			if !t.polls && !known[t.Point] {
+			if !t.spared && !known[t.Point] {
 				known[t.Point], b.targets = true, append(b.targets, t)
 			}
 		}
@@ -85,7 +85,7 @@ func (b *baseline) recovery(o *Outcome) (recovery []target, fingerprint uint64) 
 		if t.class == targets[last].class {
 			extra = max(extra, 1) // a retry, even if the program then does less than usual
 		}
-		if i > last && !t.polls && taken[t.class] < min(extra, mostAlike) {
+		if i > last && !t.spared && taken[t.class] < min(extra, mostAlike) {
 			taken[t.class]++
 			recovery = append(recovery, t)
 		}

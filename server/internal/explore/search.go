@@ -99,7 +99,7 @@ func (s *search) observe(ctx context.Context) error {
 		if o.Verdict != Passed || len(o.Steps) == 0 {
 			return &BaselineError{*o}
 		}
-		steps[i], s.Remarks = o.Steps, o.Remarks
+		steps[i] = o.Steps
 	}
 	s.baseline = newBaseline(steps[0], steps[1])
 	s.Points = len(s.baseline.targets)
@@ -189,6 +189,11 @@ func (s *search) try(ctx context.Context, schedule Schedule) *Outcome {
 		return nil
 	}
 	s.Runs++
+	for _, remark := range o.Remarks {
+		if !slices.Contains(s.Remarks, remark) {
+			s.Remarks = append(s.Remarks, remark)
+		}
+	}
 	return &o
 }
 
