@@ -43,10 +43,20 @@ func (s *shard) find(hash uint32, wanted func(Ref) bool) Ref {
 }
 
 func (s *shard) insert(entry slot) {
-	if s.used++; 4*s.used > 3*len(s.slots) {
-		s.resize(max(leastSlots, 2*len(s.slots)))
-	}
+	s.used++
+	s.reserve(s.used)
 	s.place(entry)
+}
+
+// reserve makes room for so many entries in all.
+func (s *shard) reserve(count int) {
+	size := max(leastSlots, len(s.slots))
+	for 4*count > 3*size {
+		size *= 2
+	}
+	if size > len(s.slots) {
+		s.resize(size)
+	}
 }
 
 func (s *shard) place(entry slot) {

@@ -66,6 +66,13 @@ func (m *Map[V]) search(hash uint32, key string) Ref {
 	return m.index.shard(hash).find(hash, func(r Ref) bool { return string(m.Key(r)) == key })
 }
 
+// Reserve sizes the index for so many records in all, which saves growing it in steps.
+func (m *Map[V]) Reserve(count int) {
+	for i := range m.index {
+		m.index[i].reserve(count / len(m.index))
+	}
+}
+
 // Insert adds a record with copies of key and data. If the key is taken, it
 // changes nothing and returns None.
 func (m *Map[V]) Insert(key string, value V, data []byte) Ref {

@@ -159,6 +159,7 @@ func TestLoaderRefusesDamage(t *testing.T) {
 		{slices.Concat(blocks[:3], blocks[2:]), "out of order"},
 		{append(slices.Clone(blocks), zab.Block{Key: []byte("z")}), "kind is unknown"},
 		{replace(0, "\x94\x01", "\x95\x02"), "format 2"},
+		{append([]zab.Block{{Key: blocks[0].Key, Data: packHeader(header{nodes: 1 << 50})}}, blocks[1:]...), "its header states"},
 		{replace(2, "xxx", "xyx"), "its header states"},
 		{replace(2, "\x9e", "\x9d"), "expected 14 fields"},
 		{replace(1, widePath(1), widePath(0)), "appears twice"},

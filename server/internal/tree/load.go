@@ -30,6 +30,7 @@ type Parsed struct {
 	nodes  []Node
 	paths  []string
 	digest uint64 // of nodes
+	stated int64  // the nodes of the whole image, if the header is right
 	acls   aclTable
 	err    error
 }
@@ -56,7 +57,7 @@ func (l *Loader) Parse(b zab.Block, p *Parsed) {
 	case b.Key[0] != sessionsKey:
 		p.err = errors.New("its kind is unknown")
 	}
-	l.lastKey = append(l.lastKey[:0], b.Key...)
+	l.lastKey, p.stated = append(l.lastKey[:0], b.Key...), l.header.nodes
 }
 
 func (l *Loader) parseNodes(p *Parsed) (err error) {
@@ -77,6 +78,10 @@ func (l *Loader) AddParsed(p *Parsed) error {
 	}
 	if err != nil {
 		return fmt.Errorf("snapshot block %.80q: %w", p.block.Key, err)
+	}
+	// A count is no reason to allocate until a good part of it has come.
+	if nodes := l.tree.nodes; int64(nodes.Len()) > p.stated/16 {
+		nodes.Reserve(int(p.stated))
 	}
 	l.tree.Prefetch(p.paths)
 	for i := range p.nodes {
