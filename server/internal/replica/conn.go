@@ -28,6 +28,7 @@ type Conn struct {
 	loggedIn   bool // by SASL
 
 	queue       []request // unanswered, oldest first
+	slots       []request // in which queue lies
 	queuedBytes int
 	stalled     bool // the first is a read that waits for room in the outlet
 	forwarded   forwarded

@@ -85,8 +85,7 @@ func (r *Replica) enqueue(c *Conn, q request) {
 			q.size += len(identity.ID)
 		}
 	}
-	c.queue = append(c.queue, q)
-	c.queuedBytes += q.size
+	c.push(q)
 	if q.Op == wire.OpCloseSession || !q.isLogged() && !q.isRead() && q.Op != wire.OpSync {
 		c.state = closing
 	}
@@ -126,14 +125,24 @@ func (r *Replica) advance(c *Conn) {
 	r.forward(c)
 }
 
+// push moves the queue back to the front of its slots when it reaches their end, so that a steady
+// pipeline allocates nothing.
+func (c *Conn) push(q request) {
+	if n := len(c.queue); n == cap(c.queue) {
+		if len(c.slots) <= 2*n || len(c.slots) > 8*n+256 {
+			c.slots = make([]request, 3*n+1)
+		}
+		copy(c.slots, c.queue)
+		clear(c.queue)
+		c.queue = c.slots[:n]
+	}
+	c.queue = append(c.queue, q)
+	c.queuedBytes += q.size
+}
+
 func (c *Conn) pop() request {
 	q := c.queue[0]
-	c.queue[0] = request{}
-	if len(c.queue) == 1 {
-		c.queue = c.queue[:0] // keeps the slot for a client that sends one at a time
-	} else {
-		c.queue = c.queue[1:]
-	}
+	c.queue[0], c.queue = request{}, c.queue[1:]
 	c.queuedBytes -= q.size
 	c.forwarded.remove(q)
 	return q
