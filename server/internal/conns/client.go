@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -185,13 +186,15 @@ func (c *client) readLarge(length int) ([]byte, bool) {
 	frame := make([]byte, length)
 	have := copy(frame, c.in.Bytes()[lengthSize:])
 	c.in.Consume(lengthSize + have)
-	for have < length {
-		c.stirred.Store(true)
-		c.reading.begin()
-		n, err := io.ReadAtLeast(c.out.conn, frame[have:], 1)
-		c.reading.end()
-		if have += n; err != nil {
-			return nil, false
+	defer c.reading.end()
+	for piece := range slices.Chunk(frame[have:], largeChunk) {
+		c.reading.begin() // for each piece, or a trickle could hold the memory for ever
+		for len(piece) > 0 {
+			c.stirred.Store(true)
+			n, err := io.ReadAtLeast(c.out.conn, piece, 1)
+			if piece = piece[n:]; err != nil {
+				return nil, false
+			}
 		}
 	}
 	return frame, true

@@ -270,7 +270,14 @@ func TestAClientThatSendsARequestSlowlyLives(t *testing.T) {
 func TestLargeRequestsTakeTurns(t *testing.T) {
 	inCramped(t, func(t *testing.T, s *cramped) {
 		frame := request(setRoot(large))
-		flood(s.open(), frame[:large], 1)
+		trickler := s.open()
+		go func() {
+			trickler.Write(frame[:large-100])
+			for range 6 {
+				time.Sleep(900 * time.Millisecond)
+				trickler.Write([]byte{0})
+			}
+		}()
 		synctest.Wait()
 		// It waits for longer than its session's timeout, and cannot ping meanwhile.
 		waiting := s.openFor(4 * time.Second)
@@ -284,7 +291,7 @@ func TestLargeRequestsTakeTurns(t *testing.T) {
 
 		require.Equal(t, wire.OK, waiting.Receive().Code)
 		require.InDelta(t, 6, time.Since(began).Seconds(), 1)
-		require.Equal(t, 2, s.settled().Connections, "the one that stopped has made way")
+		require.Equal(t, 2, s.settled().Connections, "the one that trickles has made way")
 	})
 }
 

@@ -134,7 +134,7 @@ func (r Reader) appendNode(dst []byte, op wire.Op, n *tree.Node) ([]byte, wire.C
 		if r.outgrows(len(dst) + int(stat.DataLength)) {
 			return nil, NoRoom
 		}
-		dst = n.AppendData(dst)
+		dst = n.AppendData(grow(dst, int(stat.DataLength)))
 	case wire.OpGetChildren, wire.OpGetChildren2:
 		const shortestName = 5 // with its length
 		if r.outgrows(int(stat.NumChildren) * shortestName) {
@@ -142,7 +142,7 @@ func (r Reader) appendNode(dst []byte, op wire.Op, n *tree.Node) ([]byte, wire.C
 		}
 		dst = wire.AppendInt32(dst, stat.NumChildren)
 		for name := range r.Tree.Children(n) {
-			if dst = wire.AppendBuffer(dst, name); r.outgrows(len(dst)) {
+			if dst = wire.AppendBuffer(grow(dst, len(name)), name); r.outgrows(len(dst)) {
 				return nil, NoRoom
 			}
 		}
@@ -151,6 +151,16 @@ func (r Reader) appendNode(dst []byte, op wire.Op, n *tree.Node) ([]byte, wire.C
 		dst = wire.AppendStat(dst, stat)
 	}
 	return dst, wire.OK
+}
+
+// grow makes room for so many bytes and the fields around them. It doubles, where append would
+// add a quarter, and so copy a long reply five times over while other requests wait.
+func grow(dst []byte, bytes int) []byte {
+	const fields = 4 + 68 // a length and a Stat
+	if cap(dst)-len(dst) >= bytes+fields {
+		return dst
+	}
+	return append(make([]byte, 0, 2*len(dst)+bytes+fields), dst...)
 }
 
 func (r Reader) describe(dst []byte, c Client, op wire.Op, path string) ([]byte, wire.Code) {
