@@ -102,7 +102,7 @@ func (m *Member) diskFailed(err error) {
 func (m *Member) checkpoint(c *replica.Checkpoint) {
 	began := time.Now()
 	bytes, err := m.store.Checkpoint(c.Zxid, c.Membership, func() (zab.Block, bool, error) {
-		m.mu.RLock()
+		m.readLockWhen(c.Prepare)
 		defer m.mu.RUnlock()
 		if m.stopped {
 			return zab.Block{}, false, ErrStopped

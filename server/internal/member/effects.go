@@ -101,6 +101,14 @@ func (m linkHandler) Receive(link *peer.Link, batch []zab.Message) {
 	m.leave()
 }
 
+// readLockWhen takes the read lock, and keeps it once step reports true or the member has
+// stopped. Writers get their turn between steps.
+func (m *Member) readLockWhen(step func() bool) {
+	for m.mu.RLock(); !m.stopped && !step(); m.mu.RLock() {
+		m.mu.RUnlock()
+	}
+}
+
 // stream takes the locks that a snapshot on its way to a peer needs.
 type stream struct {
 	member *Member
@@ -108,7 +116,7 @@ type stream struct {
 }
 
 func (s stream) Next() (zab.Message, error) {
-	s.member.mu.RLock()
+	s.member.readLockWhen(s.blocks.Prepare)
 	defer s.member.mu.RUnlock()
 	if s.member.stopped {
 		return zab.Message{}, ErrStopped

@@ -23,6 +23,9 @@ type Stream struct {
 	wrap  func(zab.Block) zab.Message
 }
 
+// Prepare is a step towards Next, as [tree.Image.Prepare] is. It needs the read lock.
+func (s *Stream) Prepare() bool { return s.image.Prepare() }
+
 // Next returns the next message, if any is left. It needs the read lock.
 func (s *Stream) Next() (zab.Message, bool) {
 	block, ok := s.image.Next()
@@ -43,8 +46,11 @@ type Checkpoint struct {
 	image      *tree.Image
 }
 
-// Next returns the next block, if any is left, which is valid until the next
-// call. It needs the read lock.
+// Prepare is a step towards Next, as [tree.Image.Prepare] is. It needs the read lock.
+func (c *Checkpoint) Prepare() bool { return c.image.Prepare() }
+
+// Next returns the next block, if any is left, which is valid until either is
+// called again. It needs the read lock.
 func (c *Checkpoint) Next() (zab.Block, bool) {
 	block, ok := c.image.Next()
 	c.image.Recycle(block)

@@ -22,6 +22,10 @@ type Image struct {
 	removed   btree.Map[string, *body]   // by path
 	sessions  *btree.Map[int64, Session] // nil once all are read
 
+	gathered zab.Block // of nodes, so far
+	lastACL  *aclList  // in it
+	full     bool
+
 	spare       []byte // see Recycle
 	ordinal     uint64 // of the next block
 	nextPath    string
@@ -70,14 +74,16 @@ func (i *Image) removing(n *Node) {
 // Next returns the next block, which is the caller's to keep, or false at the
 // end. Equal trees give equal blocks.
 func (i *Image) Next() (zab.Block, bool) {
+	for !i.Prepare() {
+	}
 	var b zab.Block
 	switch {
+	case i.full:
+		b, i.gathered, i.lastACL, i.full = i.gathered, zab.Block{}, nil, false
 	case i.nodesLeft == 0 && i.sessions == nil:
 		return b, false
 	case i.ordinal == 0:
 		b = zab.Block{Key: []byte{headerKey}, Data: packHeader(i.header)}
-	case i.nodesLeft > 0:
-		b = i.nextNodes()
 	default:
 		b = i.nextSessions()
 	}
@@ -88,29 +94,43 @@ func (i *Image) Next() (zab.Block, bool) {
 // Recycle lets the next block overwrite one that the caller is done with.
 func (i *Image) Recycle(b zab.Block) { i.spare = b.Data }
 
-func (i *Image) nextNodes() zab.Block {
-	// A generous guess at a node's size keeps a small tree's block small.
-	b := zab.Block{Data: slices.Grow(i.spare[:0], int(min(blockSize+1024, 256*i.header.nodes)))}
-	i.spare = nil
-	var previous *aclList
+// maxPassed is how many nodes that are newer than the image one Prepare steps over.
+const maxPassed = 4096
+
+// Prepare does a bounded part of Next's work, and reports whether that was all. A caller that
+// holds a lock can let go of it in between: behind a slow reader, millions of new nodes may have
+// come to lie between two of the image's.
+func (i *Image) Prepare() bool {
+	if i.full || i.ordinal == 0 || i.nodesLeft == 0 {
+		return true
+	}
+	b, passed := &i.gathered, 0
+	if b.Data == nil { // a generous guess at a node's size keeps a small tree's block small
+		b.Data, i.spare = slices.Grow(i.spare[:0], int(min(blockSize+1024, 256*i.header.nodes))), nil
+	}
 	for path, n := range i.unread {
-		if len(b.Data) >= blockSize {
+		if len(b.Data) >= blockSize || passed == maxPassed {
 			i.nextPath = string(path)
 			break
+		}
+		if n.acl == nil {
+			passed++
+			continue
 		}
 		if b.Key == nil {
 			b.Key = nodeBlockKey(string(path), i.ordinal)
 		}
-		b.Data, previous = packNode(b.Data, path, &n, previous), n.acl
+		b.Data, i.lastACL = packNode(b.Data, path, &n, i.lastACL), n.acl
 		if i.nodesLeft--; i.nodesLeft == 0 {
 			break
 		}
 	}
-	return b
+	i.full = passed < maxPassed
+	return i.full
 }
 
-// unread merges the removed nodes into those that are still in the tree. It
-// forgets each copy once the loop has gone past it.
+// unread merges the removed nodes into those that are still in the tree, and yields a zero body
+// for one that is newer than the image. It forgets each copy once the loop has gone past it.
 func (i *Image) unread(yield func(path []byte, n body) bool) {
 	removedUpTo := func(last []byte) bool {
 		for i.removed.Len() > 0 {
@@ -131,14 +151,17 @@ func (i *Image) unread(yield func(path []byte, n body) bool) {
 		if !removedUpTo(path) {
 			return
 		}
-		switch saved, changed := i.changed[r]; {
-		case !changed:
-			if !yield(path, i.tree.bodyAt(r)) {
-				return
-			}
-		case saved != nil && !yield(path, *saved):
+		saved, changed := i.changed[r]
+		var n body
+		if !changed {
+			n = i.tree.bodyAt(r)
+		} else if saved != nil {
+			n = *saved
+		}
+		if !yield(path, n) {
 			return
-		default:
+		}
+		if changed {
 			delete(i.changed, r)
 		}
 	}

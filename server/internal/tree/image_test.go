@@ -95,6 +95,37 @@ func TestImageKeepsTheNodeAtWhichItPaused(t *testing.T) {
 	}
 }
 
+func TestImagePassesNewNodesInSteps(t *testing.T) {
+	path := func(i int) string { return fmt.Sprintf("/n%05d", i) }
+	// Around the end of the first step, the image has a node that is kept, reborn or deleted.
+	for _, fate := range []func(string) []wire.Part{
+		func(p string) []wire.Part { return []wire.Part{SetData(p, "new", -1)} },
+		func(p string) []wire.Part { return []wire.Part{Delete(p, -1), Mkdir(p)} },
+		func(p string) []wire.Part { return []wire.Part{Delete(p, -1)} },
+	} {
+		l := newLeader(t, Rules{})
+		old := []string{path(maxPassed-2) + "x", path(maxPassed-1) + "x", path(maxPassed) + "x"}
+		l.must(Mkdir(old[0]), Mkdir(old[1]), Mkdir(old[2]))
+		want, image := blocksOf(l.tree), l.tree.Image()
+		var parts []wire.Part
+		for i := range maxPassed + 10 {
+			parts = append(parts, Mkdir(path(i)))
+		}
+		for _, p := range old {
+			parts = append(parts, fate(p)...)
+		}
+		l.must(Multi(parts...))
+		header, _ := image.Next()
+		require.False(t, image.Prepare())
+		paused := image.nextPath
+		if l.tree.Has(paused) {
+			l.must(Delete(paused, -1))
+		}
+		l.must(Mkdir(paused), SetData("/", "new", -1))
+		require.Equal(t, want, readRest([]zab.Block{header}, image))
+	}
+}
+
 func TestImageKeepsWhatWasDeletedPastTheLastNode(t *testing.T) {
 	l := newLeader(t, allRules())
 	var paths []string
