@@ -4,9 +4,9 @@ package gctune
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
 )
 
 // Go lets the heap double between collections. That collects a small tree far
@@ -15,7 +15,6 @@ const (
 	leastHeadroom = 64 << 20
 	leastPercent  = 30
 	mostPercent   = 400
-	interval      = 250 * time.Millisecond
 )
 
 // Tune holds the garbage collector back while the tree is loaded,
@@ -33,20 +32,27 @@ func steer(ctx context.Context) {
 	if readMetric("/memory/classes/heap/objects:bytes") > leastHeadroom {
 		debug.FreeOSMemory()
 	}
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
 	for percent := mostPercent; ; {
+		collected := nextCollection()
 		// Setting it stops the world, so only when it has changed.
 		if want := percentFor(readMetric("/gc/heap/live:bytes")); want != percent {
 			percent = want
 			debug.SetGCPercent(percent)
 		}
 		select {
-		case <-ticker.C:
+		case <-collected:
 		case <-ctx.Done():
 			return
 		}
 	}
+}
+
+// nextCollection is closed after a garbage collection. Nothing else changes the
+// measure of the live heap, so an idle server need not wake to look.
+func nextCollection() <-chan struct{} {
+	collected := make(chan struct{})
+	runtime.AddCleanup(new(*byte), func(c chan struct{}) { close(c) }, collected)
+	return collected
 }
 
 func percentFor(liveBytes uint64) int {
