@@ -104,10 +104,11 @@ func (m *Mesh) dial(ctx context.Context, r *remote, member zab.Member) error {
 
 func (m *Mesh) greet(ctx context.Context, r *remote, l *Link) (hello, error) {
 	m.mu.Lock()
-	m.dials++
-	ours := hello{From: m.config.Self, To: l.peer, Incarnation: m.incarnation, Dial: m.dials}
 	err := ctx.Err()
-	r.helloOut = err == nil
+	if r.helloOut = err == nil; r.helloOut {
+		m.dials++
+	}
+	ours := hello{From: m.config.Self, To: l.peer, Incarnation: m.incarnation, Dial: m.dials}
 	m.mu.Unlock()
 	if err != nil {
 		return hello{}, err
