@@ -156,6 +156,13 @@ func (t *Table) Tidy() {
 	t.tidy(slice)
 }
 
+// IsTidy reports whether [Table.Tidy] has nothing left to do.
+func (t *Table) IsTidy() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.dropped) == 0
+}
+
 func (t *Table) tidy(count int) {
 	for len(t.dropped) > 0 {
 		for kind := range kinds {
