@@ -41,6 +41,7 @@ func (l *leader) propose(zxid Zxid, kind zab.Kind, data []byte) {
 	if err := l.logProposals(entry[:], nil); err != nil {
 		l.fail(err)
 	}
+	l.uncommitted.add(zxid, zab.Weight(entry[0]))
 	l.retiring = zxid.Counter() == l.cfg.MaxCounter
 }
 
@@ -51,9 +52,11 @@ func (l *leader) broadcast() {
 		return
 	}
 	inMessages(l.log.between(l.sent, l.log.end()), zab.Weight, func(run []Entry) {
+		last, bytes := run[len(run)-1].Zxid, zab.WeightOf(run)
 		for _, f := range l.learners {
 			if f.phase >= sent {
 				l.tell(f, zab.Propose{Entries: run})
+				f.lag.sent(last, bytes)
 			}
 		}
 	})
@@ -74,6 +77,7 @@ func (l *leader) startSyncs() {
 		inMessages(diff, zab.Weight, func(run []Entry) { l.tell(f, zab.Diff{Entries: run}) })
 		l.tell(f, zab.NewLeader{Epoch: l.epoch, Last: l.sent, Ensemble: l.idOfHistory()})
 		f.phase, f.sync = sent, describeSync(kind, from, diff)
+		f.lag.sent(l.sent, zab.WeightOf(diff))
 		l.report(Report{Event: SyncSent, Peer: f.id, Sync: f.sync})
 	}
 }
@@ -91,6 +95,7 @@ func (l *leader) bridge(f *learner) (SyncKind, Zxid) {
 			return Message{Attempt: attempt, Body: zab.SnapBlock{Block: block}}
 		}})
 		l.tell(f, zab.SnapEnd{})
+		f.lag.sent(l.committed, l.cfg.FlightBytes) // its size is not known, and may be large
 		return SyncSnap, l.committed
 	}
 	// Cutting any lower would drop entries whose acks may have been counted.
@@ -112,6 +117,7 @@ func (l *leader) advanceCommit() {
 			l.considerChosen(f.acked)
 		}
 		l.commit(l.chosen)
+		l.uncommitted.settle(l.committed)
 		if l.committed == before {
 			return
 		}
@@ -126,22 +132,22 @@ func (l *leader) considerChosen(z Zxid) {
 		return l.counts(id, func(f *learner) bool { return f.acked >= z })
 	}
 	if z > l.chosen && l.isQuorum(holds) {
-		l.chosen = z
+		l.chosen, l.unheeded = z, false
 	}
 }
 
-// updateLearners passes on the commit point and the application's notes. A learner gets
+// updateLearners passes on the commit point, allowances and the application's notes. A learner gets
 // UPTODATE only once its whole diff is committed, because it then shows that diff
 // to clients. (L7)
 func (l *leader) updateLearners() {
 	for _, f := range l.learners {
 		switch {
 		case f.phase == synced && l.chosen >= f.sync.To:
-			f.phase, f.committed = current, l.chosen
-			l.tell(f, zab.UpToDate{Committed: l.chosen})
-		case f.phase == current && l.chosen > f.committed:
+			f.phase, f.committed, f.allowance = current, l.chosen, int64(l.cfg.allowanceBytes())
+			l.tell(f, zab.UpToDate{Committed: l.chosen, Allowance: f.allowance})
+		case f.phase == current && (l.allow(f) || l.chosen > f.committed):
 			f.committed = l.chosen
-			l.tell(f, zab.Commit{Committed: l.chosen})
+			l.tell(f, zab.Commit{Committed: l.chosen, Allowance: f.allowance})
 		}
 		l.sendNotes(f.id, f.attempt, f.notes)
 		f.notes = nil

@@ -36,7 +36,11 @@ type Config struct {
 
 	HeartbeatTicks int // between heartbeats; default 2
 	SilenceTicks   int // before a silent link or a stuck disk is given up; default 20
-	SyncTicks      int // for discovery and sync; default 100
+	SyncTicks      int // before a discovery or sync that makes no progress is given up; default 100
+
+	// FlightBytes is how much may be proposed and not yet committed before
+	// [Node.HasRoom] reports false; default 8 MiB.
+	FlightBytes int
 
 	// WindowBytes is how much committed history stays in memory to serve a
 	// DIFF from; default 32 MiB. A follower further behind gets a SNAP.
@@ -50,6 +54,7 @@ func (c Config) withDefaults() Config {
 	c.HeartbeatTicks = cmp.Or(c.HeartbeatTicks, 2)
 	c.SilenceTicks = cmp.Or(c.SilenceTicks, 20)
 	c.SyncTicks = cmp.Or(c.SyncTicks, 100)
+	c.FlightBytes = cmp.Or(c.FlightBytes, 8<<20)
 	c.WindowBytes = cmp.Or(c.WindowBytes, zab.WindowBytes)
 	c.MaxCounter = cmp.Or(c.MaxCounter, math.MaxUint32)
 	return c
@@ -64,8 +69,8 @@ func (c Config) Validate() error {
 		return errors.New("the ID is Nobody")
 	case c.Ensemble == 0:
 		return errors.New("Config.Ensemble is zero: without a random id, another ensemble's history would pass for this one's")
-	case min(c.HeartbeatTicks, c.SilenceTicks, c.SyncTicks, c.WindowBytes) < 0:
-		return errors.New("HeartbeatTicks, SilenceTicks, SyncTicks and WindowBytes must not be negative")
+	case min(c.HeartbeatTicks, c.SilenceTicks, c.SyncTicks, c.FlightBytes, c.WindowBytes) < 0:
+		return errors.New("HeartbeatTicks, SilenceTicks, SyncTicks, FlightBytes and WindowBytes must not be negative")
 	case c.HeartbeatTicks > c.SilenceTicks:
 		return fmt.Errorf("HeartbeatTicks (%d) is above SilenceTicks (%d), so idle links would be dropped", c.HeartbeatTicks, c.SilenceTicks)
 	}

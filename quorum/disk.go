@@ -68,13 +68,14 @@ func (n *Node) storeCurrent(epoch uint32, ensemble uint64, then func()) {
 	}, then)
 }
 
-// logProposals adds entries to the history and to the next batch for the disk.
+// logProposals adds entries to the history and to the next batch for the disk. A batch is
+// bounded, so that a slow disk finishes one now and then, and is not taken for stuck.
 func (n *Node) logProposals(entries []Entry, then func()) error {
 	if err := n.extend(entries); err != nil || len(entries) == 0 {
 		return err
 	}
 	d, bytes := &n.disk, zab.WeightOf(entries)
-	if last := len(d.writes) - 1; last >= 0 && d.writes[last].write == nil {
+	if last := len(d.writes) - 1; last >= 0 && d.writes[last].write == nil && d.writes[last].bytes < n.cfg.FlightBytes {
 		d.writes[last].to = n.log.end()
 		d.writes[last].bytes += bytes
 		d.backlog += bytes
@@ -113,6 +114,9 @@ func (n *Node) Written() {
 	done := d.writes[0]
 	d.writes, d.busy = slices.Delete(d.writes, 0, 1), false
 	d.backlog -= done.bytes
+	if n.follower != nil {
+		n.follower.steps++
+	}
 
 	switch w := done.write.(type) {
 	case StoreEpochs:

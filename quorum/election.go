@@ -109,7 +109,7 @@ func (n *Node) vote() ID {
 // isCandidate reports whether a quorum could elect us. A member that could
 // not win does not stand, so it cannot draw votes from one that could. (E3)
 func (n *Node) isCandidate() bool {
-	if n.abstaining || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
+	if n.abstaining || n.standingBack > 0 || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
 		return false
 	}
 	if restored := n.epochs.Provisional && n.newestMembership().Ensemble == 0; restored && n.mayHaveGrown() {
@@ -118,13 +118,20 @@ func (n *Node) isCandidate() bool {
 	return n.canElect(func(id ID) bool {
 		notice, _ := n.noticeOf(id)
 		return id == n.cfg.ID ||
-			n.isIntact(id) && notice.Role == zab.Looking && progressOf(notice).Compare(n.progress()) <= 0
+			n.isIntact(id) && n.isRecent(notice) && notice.Role == zab.Looking && progressOf(notice).Compare(n.progress()) <= 0
 	})
+}
+
+// isRecent reports whether a peer sent its notice after it had heard of our last stepping down.
+// On a slow link, its answers to that term would otherwise make us lead and step down again.
+// It would answer that in kind, and so on for ever. The first release names no bid. (E3)
+func (n *Node) isRecent(notice zab.Notice) bool {
+	return notice.YourBid == n.bid || notice.YourBid == 0
 }
 
 func (n *Node) votesForUs(id ID) bool {
 	notice, _ := n.noticeOf(id)
-	return id == n.cfg.ID || n.isIntact(id) && notice.Leader == n.cfg.ID
+	return id == n.cfg.ID || n.isIntact(id) && notice.Leader == n.cfg.ID && n.isRecent(notice)
 }
 
 // Abstain keeps this member from standing for election, or lets it again. It still votes.

@@ -15,7 +15,8 @@ type follower struct {
 	attempt uint64
 	epoch   uint32
 	expect  expectation
-	age     int // in ticks
+
+	steps, shown uint64 // of its work for the leader: so far, and as of the last tick
 
 	snapshot Membership // of the snapshot being received
 	sync     Sync
@@ -26,6 +27,8 @@ type follower struct {
 	onProbation  bool // it was in quarantine when UPTODATE came: see admit
 	acked        Zxid
 	chosen       Zxid // the leader's commit point, which may be ahead of our disk
+
+	told, allowance int64 // bytes of notes: so far, and as many as the leader has room for
 
 	notes    [][]byte
 	barriers []uint64
@@ -59,6 +62,10 @@ func (n *Node) follow(leader ID) {
 func (f *follower) tell(body zab.Body) { f.send(f.leader, f.attempt, body) }
 
 func (f *follower) receive(body zab.Body) {
+	switch body.(type) {
+	case zab.SnapBlock, zab.Diff, zab.Propose:
+		f.fed()
+	}
 	var err error
 	_, dismissed := body.(zab.Leave)
 	switch {
@@ -95,6 +102,7 @@ func (f *follower) takeBroadcast(body zab.Body) error {
 	}
 	switch m := body.(type) {
 	case zab.Commit:
+		f.allowance = m.Allowance
 		return f.learnCommit(m.Committed)
 	case zab.AckBarrier:
 		f.waiting = append(f.waiting, m)
@@ -140,13 +148,6 @@ func (f *follower) flush() {
 	}
 	f.notes, f.barriers = nil, f.barriers[:0]
 	f.waiting.release(f.Node)
-}
-
-func (f *follower) tick() {
-	f.age++
-	if !f.serving && f.age > f.cfg.SyncTicks {
-		f.leaveRole("the sync took too long")
-	}
 }
 
 func (f *follower) depart() {

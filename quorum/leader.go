@@ -3,6 +3,7 @@ package quorum
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/zkd/zkd/internal/zab"
 )
@@ -13,8 +14,12 @@ type leader struct {
 	*Node
 	stage    stage
 	epoch    uint32
-	age      int // in ticks
+	age      int // ticks in which no quorum was being synced
 	learners []*learner
+	failed   []ID // the members that it has lost in the middle of a sync
+	unheeded bool // since the last commit: see cannotGetThrough
+
+	uncommitted ledger
 
 	sent   Zxid // the last entry broadcast
 	chosen Zxid // the commit point, which may be ahead of our own disk
@@ -142,7 +147,7 @@ func (l *leader) discover() bool {
 // later leader will then have that log, so it is committed. Only now may we apply its tail and
 // take proposals. (L6)
 func (l *leader) establish() {
-	l.stage, l.serving, l.chosen = established, true, l.last
+	l.stage, l.serving, l.chosen, l.unheeded = established, true, l.last, false
 	l.commit(l.chosen)
 	l.report(Report{Event: Established, Peer: Nobody})
 	l.emit(Serve{Leader: l.cfg.ID, Epoch: l.epoch, Unlogged: l.Unlogged()})
@@ -172,10 +177,15 @@ func (l *leader) reasonToStepDown() string {
 	return ""
 }
 
-// supports reports whether a member follows us, or may yet.
+// supports reports whether a member follows us, or may yet. Once we are established, or its
+// sync has failed, it must be synced. Otherwise members that take turns at joining and
+// failing would keep us in office for ever, with nothing committed. (T4)
 func (l *leader) supports(id ID) bool {
+	if l.stage == established || slices.Contains(l.failed, id) {
+		return l.isSynced(id)
+	}
 	if l.learner(id) == nil {
-		return id == l.cfg.ID || l.stage < established && l.votesForUs(id)
+		return l.votesForUs(id)
 	}
 	return l.counts(id, func(f *learner) bool { return l.stage > discovering || f.phase < promised || f.fresh })
 }

@@ -12,7 +12,9 @@ type learner struct {
 	id      ID
 	attempt uint64
 	phase   phase
-	waited  int // ticks without the answer that it owes
+
+	waited   int  // ticks without the answer that it owes, or a step towards it
+	speaking bool // a long message of its own is arriving, and the answer may be behind that
 
 	// What it said in FOLLOWERINFO and ACKEPOCH.
 	accepted uint32
@@ -24,6 +26,9 @@ type learner struct {
 	committed Zxid   // as it was last told
 	round     uint64 // the latest probe that it has answered
 	notes     [][]byte
+
+	lag             lag
+	told, allowance int64 // bytes of its notes: so far, and as many as it may send
 }
 
 type phase uint8
@@ -65,7 +70,9 @@ func hasSynced(f *learner) bool { return f.phase >= synced }
 
 func (l *leader) receive(from ID, m Message) {
 	if info, ok := m.Body.(zab.FollowerInfo); ok {
-		l.drop(from, "it started afresh")
+		if l.drop(from, "it started afresh"); l.link(from) == nil {
+			return
+		}
 		l.learners = append(l.learners, &learner{id: from, attempt: m.Attempt, accepted: info.Accepted})
 		if l.refuses(from) {
 			l.drop(from, "it is not in the membership")
@@ -95,6 +102,7 @@ func (l *leader) take(f *learner, body zab.Body) bool {
 			return false
 		}
 		f.phase, f.waited, f.acked = synced, 0, m.Last
+		f.lag.acked(m.Last, &l.cfg)
 		l.report(Report{Event: SyncAcked, Peer: f.id, Sync: f.sync})
 		l.probeLatecomer(f)
 	case zab.Ack:
@@ -102,6 +110,7 @@ func (l *leader) take(f *learner, body zab.Body) bool {
 			return false
 		}
 		f.acked, f.waited = m.Last, 0
+		f.lag.acked(m.Last, &l.cfg)
 	case zab.AckProbe:
 		f.round = m.Round
 		return f.phase >= synced && m.Round <= l.round
@@ -112,6 +121,9 @@ func (l *leader) take(f *learner, body zab.Body) bool {
 		if f.phase != current {
 			return false
 		}
+		for _, note := range m.Notes {
+			f.told += int64(len(note))
+		}
 		l.emit(Deliver{From: f.id, Notes: m.Notes})
 	case zab.Leave:
 		l.drop(f.id, "it left")
@@ -119,24 +131,6 @@ func (l *leader) take(f *learner, body zab.Body) bool {
 		return false
 	}
 	return true
-}
-
-// tick drops each learner that has owed an answer for too long. Its link may be alive while
-// its disk is stuck, and a leader must notice when its quorum is gone.
-func (l *leader) tick() {
-	l.age++
-	for _, f := range slices.Clone(l.learners) {
-		limit := l.cfg.SyncTicks
-		if f.phase >= synced {
-			limit = l.cfg.SilenceTicks
-		}
-		if f.phase < synced || f.acked < l.sent {
-			f.waited++
-		}
-		if f.waited > limit {
-			l.drop(f.id, "it did not answer in time")
-		}
-	}
 }
 
 func (l *leader) tell(f *learner, body zab.Body) { l.send(f.id, f.attempt, body) }
@@ -147,12 +141,26 @@ func (l *leader) drop(id ID, reason string) {
 		return
 	}
 	l.learners = slices.DeleteFunc(l.learners, func(other *learner) bool { return other == f })
-	l.tell(f, zab.Leave{})
+	if f.phase == sent && !slices.Contains(l.failed, id) {
+		l.failed = append(l.failed, id)
+	}
+	l.dismiss(f)
 	l.report(Report{Event: FollowerDropped, Peer: id, Reason: reason})
 }
 
 func (l *leader) dismissAll() {
 	for _, f := range l.learners {
-		l.tell(f, zab.Leave{})
+		l.dismiss(f)
 	}
+}
+
+// dismiss ends a learner's attempt. It closes the link if what is on its way there is long, or
+// seems stuck: that is of no use now, and the next election or sync would wait behind it. (W4)
+func (l *leader) dismiss(f *learner) {
+	stuck := f.lag.bytes > 0 && (l.unheeded || l.isOverdue(f))
+	if (stuck || f.lag.bytes > l.cfg.allowanceBytes()) && l.link(f.id) != nil {
+		l.Disconnect(f.id, "what is on its way there is out of date")
+		return
+	}
+	l.tell(f, zab.Leave{})
 }

@@ -27,7 +27,7 @@ func (n *Node) LinkUp(peer ID) {
 	}
 	n.LinkDown(peer)
 	at, _ := n.findLink(peer)
-	n.links = slices.Insert(n.links, at, &link{id: peer, quiet: n.cfg.HeartbeatTicks})
+	n.links = slices.Insert(n.links, at, &link{id: peer})
 }
 
 // LinkDown reports that the link to a peer has closed.
@@ -94,25 +94,21 @@ func (n *Node) send(to ID, attempt uint64, body zab.Body) {
 	}
 }
 
-func (n *Node) tickLinks() {
-	for _, l := range slices.Clone(n.links) {
-		l.quiet++
-		l.silence++
-		if l.silence > n.cfg.SilenceTicks {
-			n.Disconnect(l.id, "it fell silent")
-		}
-	}
-}
-
-// announce sends our notice to each peer for which it is news, or a heartbeat is due.
+// announce sends our notice to each peer for which it is news, or to all if a heartbeat is
+// due. Heartbeats that leave together wake an idle member once.
 func (n *Node) announce() {
 	if len(n.links) == 0 {
 		return
 	}
 	notice := n.notice()
+	due := slices.ContainsFunc(n.links, func(l *link) bool { return l.quiet >= n.cfg.HeartbeatTicks })
 	for _, l := range n.links {
 		notice.CountsYou, notice.RefusesYou = n.isCounted(l.id), n.refuses(l.id)
-		if notice != l.told || l.quiet >= n.cfg.HeartbeatTicks {
+		notice.YourBid, notice.Steps = l.notice.Bid, 0
+		if n.follower != nil && n.follower.leader == l.id {
+			notice.Steps = n.follower.shown
+		}
+		if due || notice != l.told {
 			l.told, l.quiet = notice, 0
 			n.send(l.id, 0, notice)
 		}
@@ -122,7 +118,7 @@ func (n *Node) announce() {
 // notice returns our present state, which is all that an election goes by.
 func (n *Node) notice() zab.Notice {
 	notice := n.identity()
-	notice.Role, notice.Leader, notice.Configured = n.role, Nobody, n.configured
+	notice.Role, notice.Leader, notice.Configured, notice.Bid = n.role, Nobody, n.configured, n.bid
 	if !n.serving { // or every write would be news
 		notice.Last = n.last
 	}
@@ -150,6 +146,7 @@ func (n *Node) onNotice(l *link, notice zab.Notice) {
 		n.losePeer(l.id, "it belongs to another ensemble")
 		return
 	}
+	n.noteSteps(l, notice)
 	l.notice, l.known, l.foreign = notice, true, false
 	n.promises[l.id] = notice.Epochs.Accepted
 	n.settle(notice.Version)

@@ -7,7 +7,7 @@ import (
 )
 
 // Node is one member's part in the protocol. It is not safe for concurrent use,
-// except that Status and Backlog only read.
+// except that Status, Backlog, Listening, HasRoom and IdleTicks only read.
 type Node struct {
 	cfg Config
 
@@ -34,9 +34,12 @@ type Node struct {
 	follower   *follower // nil unless it follows
 	serving    bool
 	attempts   uint64 // tries at following, so far
+	bid        uint64 // the number of its present or next try at leading
 	abstaining bool
 	caughtUp   bool // it has passed a barrier since it was quarantined
 	stranded   bool // QuorumQuarantined has been reported
+
+	standingBack int // ticks for which it leaves elections to others: see cannotGetThrough
 
 	links    []*link       // in order of id
 	promises map[ID]uint32 // each peer's accepted epoch, as last heard since the start
@@ -66,6 +69,7 @@ func New(cfg Config, stored Stored) (*Node, error) {
 		memberships: []Membership{membership},
 		promises:    map[ID]uint32{},
 		configured:  cfg.digest(),
+		bid:         1,
 	}
 	if err := n.extend(stored.Entries); err != nil {
 		return nil, fmt.Errorf("the stored log: %w", err)
@@ -129,18 +133,6 @@ func (n *Node) flush() {
 	n.startWrite()
 }
 
-// Tick advances the node's clock, which only ever detects silence.
-func (n *Node) Tick() {
-	n.tickLinks()
-	n.tickDisk()
-	if n.leader != nil {
-		n.leader.tick()
-	}
-	if n.follower != nil {
-		n.follower.tick()
-	}
-}
-
 // Receive takes a message from the link to a peer. One from an earlier attempt at following is
 // ignored.
 func (n *Node) Receive(from ID, m Message) {
@@ -172,6 +164,7 @@ func (n *Node) Tell(to ID, note []byte) {
 	case !n.serving:
 	case n.follower != nil:
 		n.follower.notes = append(n.follower.notes, note)
+		n.follower.told += int64(len(note))
 	case to == n.cfg.ID:
 		n.emit(Deliver{From: to, Notes: [][]byte{note}})
 	default:
@@ -191,7 +184,11 @@ func (n *Node) leaveRole(reason string) {
 	n.announce() // ahead of Leave, or the peer would come straight back
 	ended := Report{Event: RoleEnded, Peer: Nobody, Reason: reason}
 	if leader != nil {
+		n.bid++
 		leader.dismissAll()
+		if leader.unheeded {
+			n.standingBack = n.cfg.SilenceTicks
+		}
 	}
 	if follower != nil {
 		follower.depart()

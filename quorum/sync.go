@@ -187,6 +187,7 @@ func (f *follower) onUpToDate(m zab.UpToDate) error {
 		return err
 	}
 	f.upToDate, f.onProbation = true, f.disk.epochs.Standing != zab.Intact
+	f.allowance, f.standingBack = m.Allowance, 0
 	f.emit(UpToDate)
 	f.report(Report{Event: SyncFinished, Peer: f.leader, Sync: f.sync})
 	if f.onProbation {

@@ -1,6 +1,7 @@
 package zab
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -37,6 +38,14 @@ type Codec struct {
 	encoder *codec.Encoder
 	decoder *codec.Decoder
 	scratch []byte
+
+	// The last notice each way. A heartbeat repeats it, and is all that an idle member does.
+	sent, received memo
+}
+
+type memo struct {
+	message Message
+	data    []byte
 }
 
 // NewCodec returns a Codec.
@@ -80,6 +89,16 @@ func (c *Codec) Append(dst []byte, m Message) []byte {
 	if packed, ok := appendBulk(dst, m); ok {
 		return packed
 	}
+	if _, ok := m.Body.(Notice); !ok {
+		return c.appendByReflection(dst, m)
+	}
+	if m != c.sent.message {
+		c.sent = memo{m, c.appendByReflection(c.sent.data[:0], m)}
+	}
+	return append(dst, c.sent.data...)
+}
+
+func (c *Codec) appendByReflection(dst []byte, m Message) []byte {
 	c.scratch = c.scratch[:0]
 	c.encoder.ResetBytes(&c.scratch)
 	c.encoder.MustEncode(m.Attempt)
@@ -92,9 +111,15 @@ func (c *Codec) Decode(data []byte) (Message, error) {
 	if len(data) < 2 {
 		return Message{}, errors.New("peer message is cut short")
 	}
+	if bytes.Equal(data, c.received.data) {
+		return c.received.message, nil
+	}
 	m, err := c.decode(data[0], data[1:])
 	if err != nil {
 		return Message{}, fmt.Errorf("decoding peer message with tag %d: %w", data[0], err)
+	}
+	if _, ok := m.Body.(Notice); ok {
+		c.received = memo{m, append(c.received.data[:0], data...)}
 	}
 	return m, nil
 }

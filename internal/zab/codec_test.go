@@ -14,11 +14,11 @@ import (
 func oneOfEach() []Body {
 	entries := []Entry{{Zxid: MakeZxid(2, 1), Prev: MakeZxid(1, math.MaxUint32), Kind: KindMembership, Data: []byte("data")}}
 	return []Body{
-		Notice{Leading, Nobody, Epochs{3, 1, 2, Amnesic, 6, true, 8, true}, 4, math.MaxUint64, 5, true, true, true, true, 7, 8, 9},
+		Notice{Leading, Nobody, Epochs{3, 1, 2, Amnesic, 6, true, 8, true}, 4, math.MaxUint64, 5, true, true, true, true, 7, 8, 9, 10, 11, 12},
 		FollowerInfo{1}, LeaderInfo{2}, AckEpoch{true, 1, 2}, Trunc{3},
 		SnapBegin{4, []byte("members")}, SnapBlock{Block{[]byte("key"), []byte("data")}}, SnapEnd{},
-		Diff{entries}, NewLeader{1, 2, 3}, AckNewLeader{1, 2}, UpToDate{3},
-		Propose{entries}, Ack{4}, Commit{5}, Probe{6}, AckProbe{7}, Barrier{8}, AckBarrier{8, 9},
+		Diff{entries}, NewLeader{1, 2, 3}, AckNewLeader{1, 2}, UpToDate{3, 4},
+		Propose{entries}, Ack{4}, Commit{5, 6}, Probe{6}, AckProbe{7}, Barrier{8}, AckBarrier{8, 9},
 		Notes{[][]byte{[]byte("a"), []byte("b")}}, Leave{},
 	}
 }
@@ -34,6 +34,18 @@ func TestEveryMessageSurvivesAndNoPartOfOneDecodes(t *testing.T) {
 			_, err := c.Decode(data[:length])
 			require.Error(t, err, "%d bytes of %T", length, body)
 		}
+		got, err := c.Decode(data)
+		require.NoError(t, err)
+		clear(data)
+		require.Equal(t, sent, got)
+	}
+}
+
+func TestARepeatedNoticeIsNotTakenForAnother(t *testing.T) {
+	c := NewCodec()
+	for _, last := range []Zxid{1, 1, 2, 2, 1} {
+		sent := Message{Body: Notice{Last: last}}
+		data := c.Append(nil, sent)
 		got, err := c.Decode(data)
 		require.NoError(t, err)
 		clear(data)

@@ -46,6 +46,9 @@ type Notice struct {
 	Configured uint64 // a digest of the voters in its own configuration
 	Logged     uint64 // the newest ensemble id in its history, committed or not
 	Base       Zxid   // from its committed membership
+	Steps      uint64 // to its leader: a count that rises while it receives or stores what it was sent
+	Bid        uint64 // numbers its tries at leading, from one
+	YourBid    uint64 // the receiver's Bid, as last heard
 }
 
 // FollowerInfo asks to follow, and gives the highest epoch that the sender has promised.
@@ -94,7 +97,10 @@ type AckNewLeader struct {
 }
 
 // UpToDate lets a follower serve clients.
-type UpToDate struct{ Committed Zxid }
+type UpToDate struct {
+	Committed Zxid
+	Allowance int64 // as in Commit
+}
 
 // Propose carries new entries.
 type Propose struct{ Entries []Entry }
@@ -103,7 +109,12 @@ type Propose struct{ Entries []Entry }
 type Ack struct{ Last Zxid }
 
 // Commit says that every entry up to Committed is chosen.
-type Commit struct{ Committed Zxid }
+type Commit struct {
+	Committed Zxid
+	// Allowance is how many bytes of notes the leader has room for, counted from the start
+	// of the attempt. The first release sends none, and heeds none.
+	Allowance int64
+}
 
 // Probe asks a follower whether it still follows.
 type Probe struct{ Round uint64 }

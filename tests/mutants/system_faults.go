@@ -84,7 +84,7 @@ func linkFaults() []fault {
 			[]edit{{"server/internal/peer/mesh.go", "<-old.done", ""}}},
 		{"keep what was sent in a link's backlog",
 			fails{"server/internal/peer", "TestWhatIsSentLeavesTheBacklog", "keeps up is dropped"},
-			[]edit{{"server/internal/peer/link.go", "l.backlog -= sent", "_ = sent"}}},
+			[]edit{{"server/internal/peer/link.go", "l.backlog.Add(-int64(out.size))", ""}}},
 		{"take a stream's failure for its end",
 			fails{"server/internal/peer", "TestAFailedStreamTakesAllAfterItWithIt", "past a gap"},
 			[]edit{{"server/internal/peer/frame.go", "errors.Is(err, io.EOF)", "err != nil"}}},

@@ -69,7 +69,6 @@ func (m *Member) perform(write quorum.Write) error {
 		if synced {
 			m.history.Fsyncs.add(took)
 		}
-		m.writing = false
 		r.Written(result)
 	})
 	return nil

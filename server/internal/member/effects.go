@@ -9,9 +9,6 @@ import (
 	"github.com/zkd/zkd/server/internal/replica"
 )
 
-// maxDiskBacklog is how much may wait for the disk before peers are not read.
-const maxDiskBacklog = 64 << 20
-
 // dispatch hands an effect to whoever carries it out.
 func (m *Member) dispatch(effect replica.Effect) {
 	switch {
@@ -41,7 +38,6 @@ func (m *Member) dispatchQuorum(effect quorum.Effect) {
 			delete(m.links, e.Peer)
 		}
 	case quorum.Write:
-		m.writing = true
 		m.writes <- e
 	case quorum.Peers:
 		m.others = e.Others
@@ -86,14 +82,15 @@ func (m linkHandler) LinkDown(link *peer.Link) {
 }
 
 func (m linkHandler) Receive(link *peer.Link, batch []zab.Message) {
-	if !m.enter() {
-		return
-	}
-	// Only a write under way can shrink the backlog.
-	for !m.stopped && (m.paused || m.writing && m.replica.Backlog() > maxDiskBacklog) {
+	m.mu.Lock()
+	for !m.stopped && (m.paused || !m.replica.Listening()) {
 		m.changed.Wait()
 	}
 	if !m.stopped && m.links[link.Peer()] == link {
+		m.clock.catchUp(m.replica)
+		if len(batch) == 0 {
+			m.replica.Hearing(link.Peer())
+		}
 		for _, message := range batch {
 			m.replica.Receive(link.Peer(), message)
 		}

@@ -22,12 +22,13 @@ const dataDir = "/data"
 // running is a node on a disk and a network in memory, for use in a synctest bubble.
 type running struct {
 	*node.Node
-	t    *testing.T
-	disk *vfs.Mem
+	t       *testing.T
+	disk    *vfs.Mem
+	network *memnet.Network
 }
 
 // startEnsemble returns members that serve, the leader first.
-func startEnsemble(t *testing.T, size int) []running {
+func startEnsemble(t *testing.T, size int, options ...func(*node.Plan)) []running {
 	t.Helper()
 	network := &memnet.Network{}
 	var list []server.Member
@@ -44,10 +45,13 @@ func startEnsemble(t *testing.T, size int) []running {
 		require.NoError(t, err)
 		disk := vfs.NewMem()
 		plan.Member.Store.FS, plan.Member.Listen, plan.Member.Replica.CheckpointBytes = disk, network.Listen, 1<<30
+		for _, option := range options {
+			option(&plan)
+		}
 		n, err := plan.Start()
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = n.Close() }) // some are meant to end in an error
-		members = append(members, running{n, t, disk})
+		members = append(members, running{n, t, disk, network})
 	}
 	time.Sleep(time.Second)
 	synctest.Wait()

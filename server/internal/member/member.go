@@ -1,7 +1,7 @@
 // Package member runs one replica on sockets, a disk and clocks.
 //
 // There is no event loop. Whoever has input (a client's connection, a peer's
-// link, the disk, the ticker) takes the one lock, feeds in all that it has, and
+// link, the disk, the clock) takes the one lock, feeds in all that it has, and
 // hands each resulting effect to a queue. Nothing waits for I/O under the lock.
 // Reads take only the read lock.
 package member
@@ -47,7 +47,7 @@ type Member struct {
 	others   []zab.Member
 	links    map[zab.ID]*peer.Link
 	deferred []func() // each needs a goroutine once the effects are handed out
-	writing  bool
+	clock    clock
 	paused   bool
 	stopped  bool
 	graceful bool
@@ -74,6 +74,7 @@ func New(cfg Config) *Member {
 		history: history{syncBegan: map[zab.ID]time.Time{}},
 	}
 	m.changed.L = &m.mu
+	m.clock.period = cfg.Tick
 	m.ctx, m.cancel = context.WithCancelCause(context.Background())
 	m.ports.adopt(&m.cfg)
 	return m
@@ -112,23 +113,8 @@ func (m *Member) start() error {
 		return err
 	}
 	m.workers.Go(m.runDisk)
-	m.workers.Go(m.runClock)
+	m.startClock()
 	return nil
-}
-
-func (m *Member) runClock() {
-	// A ticker drops the ticks that a stalled process missed, so a stall is
-	// not taken for a peer's silence.
-	ticker := time.NewTicker(m.cfg.Tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			m.Do((*replica.Replica).Tick)
-		case <-m.ctx.Done():
-			return
-		}
-	}
 }
 
 // Do gives the replica input, and carries out what follows from it. It waits
@@ -137,7 +123,7 @@ func (m *Member) Do(feed func(*replica.Replica)) bool {
 	if !m.enter() {
 		return false
 	}
-	feed(m.replica)
+	m.feed(feed)
 	m.leave()
 	return true
 }
@@ -149,7 +135,7 @@ func (m *Member) DoIf(ready func(*replica.Replica) bool, feed func(*replica.Repl
 		m.mu.Unlock()
 		return
 	}
-	feed(m.replica)
+	m.feed(feed)
 	m.leave()
 }
 
@@ -158,9 +144,15 @@ func (m *Member) DoIf(ready func(*replica.Replica) bool, feed func(*replica.Repl
 func (m *Member) Adjust(feed func(*replica.Replica)) {
 	m.mu.Lock()
 	if !m.stopped {
-		feed(m.replica)
+		m.feed(feed)
 	}
 	m.leave()
+}
+
+func (m *Member) feed(input func(*replica.Replica)) {
+	m.clock.catchUp(m.replica)
+	m.clock.rouse()
+	input(m.replica)
 }
 
 // enter takes the lock, unless the member has stopped.
@@ -188,6 +180,7 @@ func (m *Member) leave() {
 	for _, work := range m.deferred {
 		m.workers.Go(work)
 	}
+	m.clock.review(m.replica)
 	clear(m.deferred)
 	m.deferred = m.deferred[:0]
 	if m.cfg.Hooks.Changed != nil {
@@ -209,6 +202,7 @@ func (m *Member) Read(look func(*replica.Replica)) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	if !m.paused && !m.stopped {
+		m.clock.rouse() // a request is a sign of life, which the next tick reports
 		look(m.replica)
 	}
 }

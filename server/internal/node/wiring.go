@@ -75,7 +75,9 @@ func (c Config[M]) silence() time.Duration { return time.Duration(c.SyncLimit) *
 func (c Config[M]) forReplica(ticks func(time.Duration) int) replica.Config {
 	var seed [32]byte
 	_, _ = crand.Read(seed[:]) // it never fails
-	heartbeat := ticks(c.TickTime / 2)
+	// Heartbeats are all that wakes an idle member. No more than a tick apart, they
+	// suit a peer with another SyncLimit too.
+	heartbeat := ticks(min(c.TickTime, c.silence()/4))
 	r := replica.Config{
 		Quorum: quorum.Config{
 			ID:             zab.ID(c.ID),

@@ -6,13 +6,15 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/netio"
 )
 
 const (
-	// maxBacklog is how many bytes may wait for a peer before its link is closed.
+	// maxBacklog is how many bytes may wait for a peer before its link is closed. It is
+	// a last resort: a leader slows down well before it, for any voter that keeps working.
 	maxBacklog = 256 << 20
 	// writeSize is how much is gathered for one write call.
 	writeSize = 256 << 10
@@ -42,10 +44,11 @@ type Link struct {
 	cert *x509.Certificate // nil without TLS
 	done chan struct{}     // closed once the handler has heard the last of it
 
+	backlog atomic.Int64 // bytes of the messages that are not yet framed
+
 	mu      sync.Mutex
 	changed sync.Cond
 	queue   []outgoing
-	backlog int // bytes queued or being written
 	err     error
 }
 
@@ -63,11 +66,11 @@ func (l *Link) Send(m zab.Message) {
 	size := weigh(m.Body)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.backlog > maxBacklog {
+	if l.backlog.Load() > maxBacklog {
 		l.failLocked(errBacklog)
 	}
 	if l.err == nil {
-		l.backlog += size
+		l.backlog.Add(int64(size))
 		l.queue = append(l.queue, outgoing{message: m, size: size})
 		l.changed.Signal()
 	}
@@ -135,20 +138,17 @@ func (l *Link) read(h Handler) error {
 			in.Consume(size)
 			batch = append(batch, m)
 		}
-		if len(batch) > 0 {
-			h.Receive(l, batch)
-			clear(batch)
-			batch = batch[:0]
-		}
+		h.Receive(l, batch)
+		clear(batch)
+		batch = batch[:0]
 	}
 }
 
 func (l *Link) write() error {
 	w := frameWriter{conn: l.conn, codec: zab.NewCodec()}
 	var batch []outgoing
-	for sent := 0; ; {
+	for {
 		l.mu.Lock()
-		l.backlog -= sent
 		for len(l.queue) == 0 && l.err == nil {
 			l.changed.Wait()
 		}
@@ -159,13 +159,12 @@ func (l *Link) write() error {
 		batch, l.queue = l.queue, batch[:0]
 		l.mu.Unlock()
 
-		sent = 0
 		for i, out := range batch {
 			if err := w.add(out); err != nil {
 				closeStreams(batch[i+1:])
 				return err
 			}
-			sent += out.size
+			l.backlog.Add(-int64(out.size))
 			batch[i] = outgoing{}
 		}
 		if err := w.flush(); err != nil {

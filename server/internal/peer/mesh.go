@@ -30,6 +30,7 @@ import (
 type Handler interface {
 	LinkUp(*Link)
 	// Receive must not keep the slice, though it may keep the messages.
+	// An empty one says that part of a message has come.
 	Receive(*Link, []zab.Message)
 	LinkDown(*Link)
 }

@@ -2,14 +2,15 @@ package replica
 
 import "github.com/zkd/zkd/internal/zab"
 
+const digestTicks = 10
+
 // shareDigest lets followers check their trees against the leader's. Equal logs must give
 // equal trees, and without this a bug or bad memory that broke that would go unseen.
 func (r *Replica) shareDigest() {
-	const everyTicks = 10
-	r.lead.ticks++
-	if r.lead.ticks%everyTicks != 0 {
+	if r.lead.ticks++; r.lead.ticks < digestTicks {
 		return
 	}
+	r.lead.ticks, r.lead.shared = 0, r.applied
 	for _, follower := range r.node.Status().Followers {
 		r.tell(follower.ID, digestAt{r.applied, r.tree.Digest()})
 	}

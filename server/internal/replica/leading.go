@@ -12,11 +12,13 @@ import (
 
 // leadership is what only an established leader keeps.
 type leadership struct {
-	planner *tree.Planner    // judges requests against the tree plus all that is proposed
-	leases  map[int64]*Lease // the sessions whose close has not been proposed
-	sweep   sweep
-	ticks   int
-	scratch []byte
+	planner  *tree.Planner    // judges requests against the tree plus all that is proposed
+	leases   map[int64]*Lease // the sessions whose close has not been proposed
+	sweep    sweep
+	earliest time.Time // no lease ends before it
+	ticks    int       // since the digest was shared,
+	shared   zab.Zxid  // and where the tree was then
+	scratch  []byte
 }
 
 func (r *Replica) startLeading(unlogged []zab.Member) {
@@ -29,7 +31,7 @@ func (r *Replica) startLeading(unlogged []zab.Member) {
 	// Nobody knows when the last leader heard from them, so each gets a full timeout.
 	for _, session := range r.tree.Sessions() {
 		timeout := millis(session.TimeoutMs)
-		r.lead.leases[session.ID] = &Lease{Timeout: timeout, Deadline: now.Add(timeout)}
+		r.lead.grant(session.ID, timeout, now, tree.Origin{})
 	}
 	r.logMembers(unlogged)
 }
@@ -73,18 +75,6 @@ func (r *Replica) encode(txn *tree.Txn, origin tree.Origin, xid int32) []byte {
 
 func (r *Replica) propose(txn *tree.Txn, origin tree.Origin, xid int32) {
 	r.node.Propose(r.encode(txn, origin, xid))
-}
-
-// submit sends a request on its way to the log. It does not go through tell,
-// which would put every write on the heap.
-func (r *Replica) submit(c *Conn, q *request) {
-	w := writeNote{conn: c.id, caller: tree.Caller{Session: c.session, Identities: c.identities}, xid: q.Xid, op: q.Op, body: q.Body}
-	q.sent, q.Body = true, nil
-	if r.lead != nil {
-		w.act(r, r.leader)
-	} else {
-		r.node.Tell(r.leader, w.encode())
-	}
 }
 
 // act runs on the leader, and turns a client's write into a txn. One that fails is logged too:

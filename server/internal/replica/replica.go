@@ -5,7 +5,7 @@
 // then carry out each effect that [Replica.Next] returns until there is none.
 // Replies and events go straight into each connection's [Outlet].
 //
-// A write goes from [Replica.Handle] to the leader as a note. There the planner turns it
+// A write goes from [Replica.Handle] to the leader as a note (admission.go). There the planner turns it
 // into a txn, which is proposed (leading.go). Every member applies the committed txn, and
 // the one that has the client replies (apply.go). docs/glossary.md explains these words.
 //
@@ -15,6 +15,7 @@ package replica
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
@@ -40,8 +41,11 @@ type Replica struct {
 	idleTicks   int         // since it last served
 	lead        *leadership // nil unless it is the established leader
 	conns       connTable
-	heard       []int64 // sessions heard from since the last tick
+	heard       []int64        // sessions heard from since the last tick
+	waiting     []waitingWrite // for room on the way to the log, oldest first
 	checkpoints checkpoints
+
+	shortestTimeout time.Duration // among conns, as of the last tick
 
 	codec   *tree.Codec
 	ahead   []decoded // see lookAhead
@@ -105,6 +109,12 @@ func (r *Replica) LinkDown(peer zab.ID) { r.node.LinkDown(peer) }
 // Receive takes a message from the present link to a peer.
 func (r *Replica) Receive(from zab.ID, m zab.Message) { r.node.Receive(from, m) }
 
+// Hearing reports that part of a message has come from a peer.
+func (r *Replica) Hearing(from zab.ID) { r.node.Hearing(from) }
+
+// Listening reports whether the driver should read from peers. It needs only the read lock.
+func (r *Replica) Listening() bool { return r.node.Listening() }
+
 // Written reports the end of the quorum.Write that was under way.
 func (r *Replica) Written(result store.WriteResult) {
 	if result.Tree != nil {
@@ -112,24 +122,6 @@ func (r *Replica) Written(result store.WriteResult) {
 		r.checkpoints.newestBytes = result.SnapshotBytes
 	}
 	r.node.Written()
-}
-
-// Tick advances the peer clock by one tick, and looks at the session clock.
-// Sessions are renewed and expired once a tick, so keep it near 50 ms.
-func (r *Replica) Tick() {
-	r.node.Tick()
-	r.watches.Tidy()
-	if r.mode != serving {
-		r.waitForQuorum()
-		return
-	}
-	r.reportHeard()
-	if r.lead != nil {
-		r.expireSilent(expiriesPerTick)
-		r.tickSweep()
-		r.logMembers(r.node.Unlogged())
-		r.shareDigest()
-	}
 }
 
 // Next does the replica's own work up to the next effect that needs the
@@ -140,6 +132,9 @@ func (r *Replica) Next() (Effect, bool) {
 	for r.failure == nil {
 		switch e := r.node.Next().(type) {
 		case nil:
+			if r.sendWaiting() {
+				continue
+			}
 			checkpoint := r.dueCheckpoint()
 			return Effect{Checkpoint: checkpoint}, checkpoint != nil
 		case quorum.SendSnapshot:
@@ -176,6 +171,7 @@ func (r *Replica) absorb(effect quorum.Effect) bool {
 		r.serve(e)
 		return true
 	case quorum.Halt:
+		r.waiting = nil // a write is for the leader that it was submitted under, and no other
 		r.halt()
 		return true
 	case quorum.Report:

@@ -3,6 +3,7 @@ package replica
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/server/internal/tree"
@@ -20,7 +21,7 @@ func (n openNote) act(r *Replica, from zab.ID) {
 		session.ID = r.sessionID(byte(from & 0x7f))
 	}
 	origin := tree.Origin{Member: from, Conn: n.conn}
-	r.lead.leases[session.ID] = &Lease{Timeout: n.timeout, Deadline: at.now.Add(n.timeout), Owner: origin}
+	r.lead.grant(session.ID, n.timeout, at.now, origin)
 	r.propose(r.lead.planner.OpenSession(at.zxid, at.ms(), session), origin, 0)
 }
 
@@ -32,16 +33,25 @@ func (n resumeNote) act(r *Replica, from zab.ID) {
 		return
 	}
 	if session, live := r.lead.planner.Session(n.session); live && hasPassword(session, n.password) {
-		r.lead.leases[n.session] = &Lease{
-			Timeout:  n.timeout,
-			Deadline: r.cfg.Now().Add(n.timeout),
-			Owner:    tree.Origin{Member: from, Conn: n.conn},
-		}
+		r.lead.grant(n.session, n.timeout, r.cfg.Now(), tree.Origin{Member: from, Conn: n.conn})
+	}
+}
+
+func (l *leadership) grant(session int64, timeout time.Duration, now time.Time, owner tree.Origin) {
+	lease := &Lease{Timeout: timeout, Deadline: now.Add(timeout), Owner: owner}
+	l.leases[session] = lease
+	l.watchFor(lease)
+}
+
+func (l *leadership) watchFor(lease *Lease) {
+	if lease.Deadline.Before(l.earliest) {
+		l.earliest = lease.Deadline
 	}
 }
 
 func (r *Replica) collectHeard(c *Conn) {
-	if c.heard.Load() || c.session != 0 && c.out.Vouches() {
+	// The outlet is asked first. Its word would otherwise be kept for the next tick, which may be far off.
+	if c.session != 0 && c.out.Vouches() || c.heard.Load() {
 		c.heard.Store(false)
 		r.heard = append(r.heard, c.session)
 	}
@@ -50,8 +60,12 @@ func (r *Replica) collectHeard(c *Conn) {
 // reportHeard tells the leader which sessions have shown life. Only the leader expires
 // sessions, and it does not see the clients of other members.
 func (r *Replica) reportHeard() {
+	r.shortestTimeout = time.Hour
 	for _, c := range r.conns.all {
 		r.collectHeard(c)
+		if c.timeout > 0 {
+			r.shortestTimeout = min(r.shortestTimeout, c.timeout)
+		}
 	}
 	if len(r.heard) > 0 {
 		r.tellLeader(heardNote{r.heard})
@@ -70,7 +84,21 @@ func (r *Replica) Renew(sessions []int64) {
 	for _, session := range sessions {
 		if lease := r.lead.leases[session]; lease != nil {
 			lease.Deadline = now.Add(lease.Timeout)
+			r.lead.watchFor(lease)
 		}
+	}
+}
+
+// Stalled reports that this member has stood still for so long. The signs of life from that time
+// are still unread, so it is not held against any session. The driver must measure it: a
+// session clock that jumps, as a test's does, is meant to expire them.
+func (r *Replica) Stalled(length time.Duration) {
+	if r.lead == nil {
+		return
+	}
+	now := r.cfg.Now()
+	for _, lease := range r.lead.leases {
+		lease.Deadline = now.Add(min(lease.Deadline.Sub(now)+length, lease.Timeout))
 	}
 }
 
@@ -89,7 +117,9 @@ func (r *Replica) expireSilent(budget int) {
 	}
 	now := r.cfg.Now()
 	var silent []int64
+	r.lead.earliest = now.Add(time.Hour)
 	for session, lease := range r.lead.leases {
+		r.lead.watchFor(lease)
 		if !now.Before(lease.Deadline) {
 			silent = append(silent, session)
 		}

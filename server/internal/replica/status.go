@@ -17,6 +17,7 @@ type Status struct {
 	Applied    zab.Zxid // the last entry in the tree
 	Tentative  bool     // the tree must not be shown to anyone but a test
 	Checkpoint zab.Zxid // of the newest stored snapshot
+	Waiting    int      // writes that the leader has no room for yet
 }
 
 // Status needs only the read lock.
@@ -28,11 +29,11 @@ func (r *Replica) Status() Status {
 		Applied:    r.applied,
 		Tentative:  r.tree.Tentative(),
 		Checkpoint: r.checkpoints.newest,
+		Waiting:    len(r.waiting),
 	}
 }
 
-// Backlog is how many bytes wait for the disk. A driver stops reading from its
-// sockets while that is too many. It needs only the read lock.
+// Backlog is how many bytes wait for the disk. It needs only the read lock.
 func (r *Replica) Backlog() int { return r.node.Backlog() }
 
 // Tree returns the tree, to be read for as long as the read lock is held.

@@ -144,6 +144,7 @@ func (conn *connection) arrive(run func()) {
 		if conn.inner == nil {
 			conn.inner = conn.process.replica.Accept(conn, nil)
 		}
+		m.roused = true
 		run()
 	})
 }

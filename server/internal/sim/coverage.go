@@ -33,6 +33,11 @@ const (
 	sessionResumed    = "session resumed"
 	watchFired        = "watch fired"
 	watchCaughtUp     = "watch caught up"
+	heardInPart       = "part of a message heard"
+	waitedForRoom     = "write waited for room"
+	stoppedListening  = "links unread behind the disk"
+	ledOnAfterStall   = "leader led on after a stall"
+	servedPastNarrow  = "others served past dropped packets"
 )
 
 func crashAt(step quorum.Step) string { return fmt.Sprint("crash at: ", step) }
@@ -44,6 +49,7 @@ func Paths() []string {
 		rolledBack, quarantineLeft, damageRepaired, checkpointed, crashInRecovery, stoppedByIOError, counterUsedUp,
 		reconfigured, jointElection, sessionExpired, sessionResumed, watchFired, watchCaughtUp,
 		frayedByDamage, refusedToStart, mistyped, slipUndone, forked, misconfigured, overridden, majorityServed,
+		heardInPart, waitedForRoom, stoppedListening, ledOnAfterStall, servedPastNarrow,
 	}
 	for step := quorum.EpochAccepted; step <= quorum.UpToDate; step++ {
 		paths = append(paths, crashAt(step))

@@ -19,6 +19,7 @@ func (r *run) chooseFaults() {
 		r.kill, r.kill, r.killAtStep, r.killAtStep, r.killAtDiskOp, r.killAll,
 		r.breakLink, func(m *member) { r.partition(m) }, r.cutOff, r.blockOneWay, r.freeze,
 		r.hangDisk, r.failDisk, r.fillDisk, r.handOver, r.quieten, r.strand, r.throttle, r.partitionForGood,
+		r.slowForGood, r.dropLargePackets, r.stallLeader,
 	}
 	if r.operator {
 		all = append(all, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.wipeAnother, r.mistypeEverywhere, r.loseMajority,
@@ -210,6 +211,49 @@ func (r *run) throttle(m *member) {
 	}
 	set(perByte)
 	r.after(2*r.outage(), func() { set(0) })
+}
+
+// slowForGood leaves the way to a member slow through the calm, in which it must catch up all the same.
+func (r *run) slowForGood(m *member) {
+	if r.oneIn(3) {
+		r.net.slowTo(m, pick(r.rng, 50*time.Microsecond, 200*time.Microsecond))
+	}
+}
+
+// dropLargePackets lets a member's small messages pass, for a while or until the calm has begun.
+func (r *run) dropLargePackets(m *member) {
+	if r.narrowed != nil {
+		return
+	}
+	r.narrowed = m
+	r.net.narrowFrom(m, true)
+	if !r.oneIn(3) {
+		r.after(2*r.outage(), r.widen)
+	}
+}
+
+func (r *run) widen() {
+	if r.narrowed != nil {
+		r.net.narrowFrom(r.narrowed, false)
+		r.narrowed = nil
+	}
+}
+
+// stallLeader stops the leader, for less than it takes to lose its followers.
+func (r *run) stallLeader(*member) {
+	leader := r.leader()
+	if leader == nil {
+		return
+	}
+	leader.pause()
+	r.after(r.between(4*tick, (silenceTicks-heartbeatTicks)*tick), func() {
+		leader.resume()
+		r.after(2*tick, func() {
+			if leader.leads() {
+				r.reached.hit(ledOnAfterStall)
+			}
+		})
+	})
 }
 
 func (r *run) blockOneWay(m *member) {

@@ -64,7 +64,8 @@ func TestZK4643_4785_AHalfSyncedFollowerCannotOutvoteTheData(t *testing.T) {
 				s.write(s.L, "/committed")
 				s.stop(s.B)
 				s.start(s.A) // L needs a new epoch, and B will not hear of it
-				s.at(s.A, step, s.A.cutPower)
+				// After a torn write, A and B would rightly wait for L.
+				s.at(s.A, step, s.A.cutPowerCleanly)
 
 				s.stop(s.L)
 				s.start(s.A, s.B)

@@ -147,7 +147,7 @@ func (c *checker) effect(m *member, effect replica.Effect) {
 
 func (c *checker) established(e *epoch) {
 	c.mustBeChosen(e.leader, "is established at", e.start)
-	e.established, e.servedAt = true, e.leader.clock().UnixNano()
+	e.established, e.servedAt = true, e.leader.listened()
 	c.checkCompleteness(e)
 }
 
@@ -215,6 +215,15 @@ func (c *checker) settled(m *member) {
 	m.status = now
 	if m.exiled {
 		return
+	}
+	if now.Waiting > was.Waiting {
+		c.w.reached.hit(waitedForRoom)
+	}
+	if now.Waiting > 0 && !now.Serving {
+		violate("I12", "%v keeps %d writes for another leader than theirs", m, now.Waiting)
+	}
+	if !m.replica.Listening() {
+		c.w.reached.hit(stoppedListening)
 	}
 	committed := now.Quorum.Committed
 	c.mustBeChosen(m, "has committed", committed)

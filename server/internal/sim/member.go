@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -28,6 +29,7 @@ type member struct {
 
 	clockOffset time.Duration
 	clockRate   float64
+	stoodStill  time.Duration // in all, on its own clock
 
 	onStep    func(quorum.Step)
 	onDiskOp  func(op vfs.Op, path string) error
@@ -45,7 +47,11 @@ type process struct {
 	status  replica.Status // as of the last step
 	peers   []zab.Member
 
+	tickDue time.Duration
+	roused  bool // by a client, since the last tick
+
 	paused         bool
+	pausedAt       time.Duration
 	deferred       []func() // until it is resumed
 	checkpointHeld bool
 	diskHeld       bool
@@ -76,8 +82,15 @@ func (m *member) serves() bool { return m.up() && m.status.Serving }
 func (m *member) leads() bool { return m.serves() && m.status.Quorum.Role == zab.Leading }
 
 func (m *member) clock() time.Time {
-	return time.UnixMilli(1_700_000_000_000).Add(m.clockOffset + time.Duration(float64(m.w.now)*m.clockRate))
+	return time.UnixMilli(1_700_000_000_000).Add(m.clockOffset + m.onItsClock(m.w.now))
 }
+
+func (m *member) onItsClock(d time.Duration) time.Duration {
+	return time.Duration(float64(d) * m.clockRate)
+}
+
+// listened is a clock that stops while the member stands still, in nanoseconds.
+func (m *member) listened() int64 { return m.clock().Add(-m.stoodStill).UnixNano() }
 
 func describeMember(id zab.ID, observer bool) zab.Member {
 	return zab.Member{ID: id, Host: fmt.Sprint("m", id), PeerPort: 2888, ElectionPort: 3888, Observer: observer}
@@ -114,7 +127,7 @@ func (m *member) config() replica.Config {
 			ID: m.id, Members: m.configured(),
 			Dynamic: m.w.dynamic, MembersOnly: m.w.membersOnly, AskEveryVoter: m.w.askEveryVoter,
 			HeartbeatTicks: heartbeatTicks, SilenceTicks: silenceTicks, SyncTicks: syncTicks,
-			WindowBytes: m.w.windowBytes, MaxCounter: m.w.maxCounter,
+			FlightBytes: m.w.flightBytes, WindowBytes: m.w.windowBytes, MaxCounter: m.w.maxCounter,
 		},
 		Rules:             tree.Rules{ExtendedTypes: true},
 		MinSessionTimeout: tick,
@@ -156,15 +169,30 @@ func (m *member) start() {
 	}
 	m.w.check.started(m, &recovered)
 	m.settle()
-	m.later(m.w.between(0, tick), m.tick)
+	m.tickAfter(m.w.between(0, tick))
 	m.w.net.dialFrom(m)
 }
 
+// tick skips whatever the server's clock would sleep through.
 func (m *member) tick() {
-	m.later(time.Duration(float64(tick)/m.clockRate), m.tick)
+	late := m.w.now - m.tickDue
+	m.tickAfter(time.Duration(float64(tick) / m.clockRate))
+	if late > tick {
+		m.replica.Stalled(m.onItsClock(late))
+	}
 	m.w.check.ticking(m)
-	m.replica.Tick()
+	if m.roused || m.replica.IdleTicks(tick) == 1 {
+		m.replica.Tick()
+	} else {
+		m.replica.Skip(1)
+	}
+	m.roused = false
 	m.settle()
+}
+
+func (m *member) tickAfter(delay time.Duration) {
+	m.tickDue = m.w.now + delay
+	m.later(delay, m.tick)
 }
 
 // later runs something in this process, if it is still there, and not while it is paused.
@@ -200,6 +228,7 @@ func (m *member) settle() {
 		effect, ok := p.replica.Next()
 		if !ok {
 			m.w.check.settled(m)
+			m.w.net.wakeTo(m)
 			return
 		}
 		m.w.check.effect(m, effect)
@@ -259,12 +288,19 @@ func (m *member) crash() {
 
 // cutPower loses whatever was not synced, and tells nobody.
 func (m *member) cutPower() {
-	m.w.logf("%v loses power", m)
 	if m.w.oneIn(3) {
-		m.disk.PowerCut(nil)
+		m.cutPowerCleanly()
 	} else {
-		m.disk.PowerCut(m.w.newRand())
+		m.losePower(m.w.newRand())
 	}
+}
+
+// cutPowerCleanly tears no write.
+func (m *member) cutPowerCleanly() { m.losePower(nil) }
+
+func (m *member) losePower(tear *rand.Rand) {
+	m.w.logf("%v loses power", m)
+	m.disk.PowerCut(tear)
 	if m.up() {
 		m.goDown(false)
 	}
@@ -286,9 +322,9 @@ func (m *member) goDown(closesLinks bool) {
 }
 
 func (m *member) pause() {
-	if m.up() {
+	if m.up() && !m.paused {
 		m.w.logf("%v is paused", m)
-		m.paused = true
+		m.paused, m.pausedAt = true, m.w.now
 	}
 }
 
@@ -298,6 +334,8 @@ func (m *member) resume() {
 	}
 	m.w.logf("%v resumes", m)
 	m.paused = false
+	// A member sees a stall only by a late tick, so it may miss the first of it.
+	m.stoodStill += m.onItsClock(max(m.w.now-m.pausedAt-3*tick, 0))
 	for _, run := range m.deferred {
 		m.later(0, run)
 	}

@@ -27,7 +27,7 @@ type lane struct {
 	blocked  bool
 	lasting  bool                // healing leaves it blocked
 	perByte  time.Duration       // zero is unlimited bandwidth
-	busy     time.Duration       // until all that is queued has been sent
+	narrow   bool                // entries and blocks wait, as where large packets are dropped
 	holds    func(zab.Body) bool // the first such message waits, with all behind it
 	queue    []packet
 	pumping  bool
@@ -40,6 +40,8 @@ type packet struct {
 	stream  *replica.Stream
 	closes  bool
 	heard   []int64 // sessions whose signs of life it carries
+
+	size, moved int // bytes, on a slow lane
 }
 
 func newNetwork(w *world) *network {
@@ -97,7 +99,7 @@ func (n *network) dial(x *lane) {
 	n.w.logf("%v links to %v", x.from, x.to)
 	for _, side := range []*lane{x, x.back} {
 		side.cut(0)
-		side.open, side.broken, side.busy = true, false, 0
+		side.open, side.broken = true, false
 		side.from.replica.LinkUp(side.to.id)
 	}
 	for _, m := range []*member{x.from, x.to} {
@@ -188,23 +190,36 @@ func (n *network) enqueue(x *lane, p packet) {
 	} else {
 		p.due = n.w.now + n.w.latency()
 	}
-	if x.perByte > 0 && p.message.Body != nil {
-		x.busy = max(x.busy, n.w.now) + n.timeToSend(x, p.message)
-		p.due = max(p.due, x.busy)
-	}
 	x.queue = append(x.queue, p)
 	n.pump(x)
 }
 
-func (n *network) timeToSend(x *lane, m zab.Message) time.Duration {
-	if x.perByte == 0 {
-		return 0
-	}
-	return x.perByte * time.Duration(len(n.codec.Append(nil, m)))
-}
-
 // wake delivers what waited for a block or a pause to end.
 func (n *network) wake() { n.each(n.pump) }
+
+// wakeTo delivers what waited for a member to listen.
+func (n *network) wakeTo(m *member) {
+	for _, row := range n.lanes {
+		n.pump(row[m.id-1])
+	}
+}
+
+// narrowFrom drops a member's large packets, or lets them through again.
+func (n *network) narrowFrom(m *member, narrow bool) {
+	n.w.logf("%v's large packets are dropped: %v", m, narrow)
+	for _, x := range n.lanes[m.id-1] {
+		x.narrow = narrow
+	}
+	n.wake()
+}
+
+// slowTo sets the bandwidth towards a member.
+func (n *network) slowTo(m *member, perByte time.Duration) {
+	n.w.logf("the way to %v takes %v a byte", m, perByte)
+	for _, row := range n.lanes {
+		row[m.id-1].perByte = perByte
+	}
+}
 
 func (n *network) pump(x *lane) {
 	if x.pumping || len(x.queue) == 0 || x.stalled() {
@@ -220,8 +235,16 @@ func (n *network) pump(x *lane) {
 
 func (x *lane) stalled() bool {
 	next := x.queue[0]
-	return x.blocked || x.to.up() && x.to.paused || next.stream != nil && x.from.paused ||
-		x.holds != nil && x.holds(next.message.Body)
+	return x.blocked || x.to.up() && (x.to.paused || !x.to.replica.Listening()) || next.stream != nil && x.from.paused ||
+		x.holds != nil && x.holds(next.message.Body) || x.narrow && isBulk(next.message.Body)
+}
+
+func isBulk(body zab.Body) bool {
+	switch body.(type) {
+	case zab.Propose, zab.Diff, zab.SnapBlock:
+		return true
+	}
+	return false
 }
 
 func (n *network) deliver(x *lane) {
@@ -246,21 +269,45 @@ func (n *network) deliver(x *lane) {
 	}
 }
 
-// take returns the next packet. A snapshot yields a block at a time.
+// take returns the next packet, if all of it has come. A snapshot yields a block at a time.
 func (n *network) take(x *lane) (packet, bool) {
 	next := &x.queue[0]
-	if next.stream == nil {
-		x.queue = x.queue[1:]
-		return *next, true
+	if next.stream != nil {
+		if message, more := next.stream.Next(); more {
+			next.due = n.w.now + n.w.latency()
+			x.queue = slices.Insert(x.queue, 0, packet{message: message})
+		} else {
+			next.stream.Close()
+			x.queue = x.queue[1:]
+		}
+		return packet{}, false
 	}
-	message, more := next.stream.Next()
-	if more {
-		next.due = n.w.now + n.w.latency() + n.timeToSend(x, message)
-	} else {
-		next.stream.Close()
-		x.queue = x.queue[1:]
+	if n.trickle(x, next) {
+		return packet{}, false
 	}
-	return packet{message: message}, more
+	x.queue = x.queue[1:]
+	return *next, true
+}
+
+// trickle moves a message over a slow lane, a segment at a time, and reports whether any is left.
+func (n *network) trickle(x *lane, p *packet) bool {
+	const segment = 128
+	if x.perByte == 0 || p.closes {
+		return false
+	}
+	if p.size == 0 {
+		p.size = len(n.codec.Append(nil, p.message))
+	}
+	if p.moved == p.size {
+		return false
+	}
+	if p.moved > 0 && x.back.open {
+		n.w.reached.hit(heardInPart)
+		x.to.replica.Hearing(x.from.id)
+	}
+	step := min(segment, p.size-p.moved)
+	p.moved, p.due = p.moved+step, n.w.now+time.Duration(step)*x.perByte
+	return true
 }
 
 func (n *network) transmit(m zab.Message) zab.Message {

@@ -57,6 +57,7 @@ type run struct {
 	slipped    *member // the operator has harmed it
 	mend       func()
 	isolated   *member // a partition that lasts was aimed at it
+	narrowed   *member // its large packets are dropped
 	beyondRule bool    // so much has gone wrong at once that no majority need serve
 }
 
@@ -76,6 +77,7 @@ func newRun(seed uint64) *run {
 		checkpointBytes: pick[int64](rng, 1, 2048, 4096, 8192),
 		keepSnapshots:   pick(rng, 1, 2, 3),
 		windowBytes:     pick(rng, 1, 2048, 1<<20, 1<<20),
+		flightBytes:     pick(rng, 0, 0, 16, 128, 512),
 		maxCounter:      pick[uint32](rng, 0, 0, 0, 0, 24),
 	}
 	if s.dynamic {
@@ -124,6 +126,7 @@ func (r *run) recover() {
 		m.releaseDisk()
 		m.start()
 	}
+	r.checkNarrow()
 	r.checkMajority()
 	r.mendAll()
 	r.await("every member to serve, and the abandoned sessions to expire", func() bool {
@@ -135,6 +138,21 @@ func (r *run) recover() {
 	r.checkTrees()
 }
 
+// checkNarrow is I16 for a member whose large packets are dropped: writes commit, whoever led.
+func (r *run) checkNarrow() {
+	defer r.widen()
+	if r.narrowed == nil || r.slipped != nil || r.isolated != nil || r.beyondRule || !r.canSpare() ||
+		slices.ContainsFunc(r.members, isInDoubt) {
+		return
+	}
+	r.commitAWrite()
+	r.reached.hit(servedPastNarrow)
+}
+
+func isInDoubt(m *member) bool {
+	return !m.intact() || m.view.Epochs.Frayed || m.view.Epochs.Provisional
+}
+
 // checkMajority is I16: the others serve while one member stays harmed or cut off.
 func (r *run) checkMajority() {
 	absent := cmp.Or(r.slipped, r.isolated)
@@ -142,7 +160,7 @@ func (r *run) checkMajority() {
 		return
 	}
 	others := slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return m == absent })
-	if slices.ContainsFunc(others, func(m *member) bool { return !m.intact() || m.view.Epochs.Frayed || m.view.Epochs.Provisional }) {
+	if slices.ContainsFunc(others, isInDoubt) {
 		return // a second disk is in doubt
 	}
 	if r.oneIn(2) {
@@ -168,7 +186,7 @@ func (r *run) checkMajority() {
 
 func (r *run) mendAll() {
 	r.mendSlip()
-	r.net.each(func(x *lane) { x.lasting, x.perByte = false, 0 })
+	r.net.each(func(x *lane) { x.lasting = false })
 	r.net.heal()
 	for _, m := range r.members {
 		m.keptDown = false

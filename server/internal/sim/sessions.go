@@ -35,7 +35,7 @@ func (r *reference) checkSession(z zab.Zxid, txn *tree.Txn) {
 // The rest follows each sign of life from a client to its leader, so that an
 // expiry can be checked against the silence that the leader really saw.
 
-// sign is when a leader last heard of a session, on its own clock.
+// sign is when a leader last heard of a session, by [member.listened].
 type sign struct{ previous, latest int64 }
 
 func (c *checker) heardAtLeader(m *member, sessions []int64) {
@@ -44,7 +44,7 @@ func (c *checker) heardAtLeader(m *member, sessions []int64) {
 		return
 	}
 	for _, id := range sessions {
-		e.heard[id] = sign{e.heard[id].latest, m.clock().UnixNano()}
+		e.heard[id] = sign{e.heard[id].latest, m.listened()}
 	}
 }
 
@@ -76,7 +76,7 @@ func (c *checker) checkExpiry(e *epoch, entry zab.Entry) {
 		return
 	}
 	c.w.reached.hit(sessionExpired)
-	now, heard := e.leader.clock().UnixNano(), e.heard[c.txn.Session]
+	now, heard := e.leader.listened(), e.heard[c.txn.Session]
 	since := heard.latest
 	if since == now { // it came in the same batch of input, perhaps behind the tick
 		since = heard.previous

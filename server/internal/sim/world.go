@@ -36,6 +36,7 @@ type shape struct {
 	checkpointBytes int64
 	keepSnapshots   int
 	windowBytes     int
+	flightBytes     int
 	maxCounter      uint32
 }
 

@@ -1,0 +1,115 @@
+package quorum
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/zkd/zkd/internal/zab"
+)
+
+// Each entry weighs an eighth of flightBytes, so a voter may be 128 of them behind.
+const (
+	entryWeight = 128
+	flightBytes = 8 * entryWeight
+	lagEntries  = 128
+)
+
+func paced(t *testing.T, members []Member) (c *cluster, slow, leader *member) {
+	c = running(t, Config{Members: members, FlightBytes: flightBytes})
+	return c, c.members[0], c.leader()
+}
+
+// fill proposes for as long as there is room, up to a limit, and returns how often it did.
+func (c *cluster) fill(limit int) (count int) {
+	for leader := c.leader(); count < limit && leader.HasRoom(); count++ {
+		leader.Propose(make([]byte, entryWeight-zab.Weight(Entry{})))
+		c.settle()
+	}
+	return count
+}
+
+// deliver lets a stalled lane through, up to and including so many proposals.
+func (c *cluster) deliver(from, to *member, proposals int) {
+	for r := (route{from.id, to.id}); proposals > 0; c.settle() {
+		m := c.lanes[r][0]
+		c.lanes[r] = c.lanes[r][1:]
+		to.Receive(from.id, m)
+		if _, ok := m.Body.(zab.Propose); ok {
+			proposals--
+		}
+	}
+}
+
+func TestWritesWaitForAVoterThatKeepsWorking(t *testing.T) {
+	c, slow, leader := paced(t, voters(1, 2, 3))
+	c.stall(leader, slow)
+	require.Equal(t, 10, c.fill(10))
+	c.deliver(leader, slow, 10)
+	require.Equal(t, lagEntries, c.fill(1000), "it is left behind")
+	c.deliver(leader, slow, 10)
+	require.Equal(t, 10, c.fill(1000))
+
+	c.tick(leader.Node.cfg.HeartbeatTicks)
+	require.Equal(t, 100, c.fill(100), "writes wait for one that has stopped")
+	c.deliver(leader, slow, 20)
+	require.Equal(t, 10, c.fill(1000), "it catches up while writes go on")
+}
+
+func TestWritesDoNotWaitForAnObserver(t *testing.T) {
+	members := voters(1, 2, 3, 4)
+	members[0].Observer = true
+	c, observer, leader := paced(t, members)
+	c.stall(leader, observer)
+	c.fill(10)
+	c.deliver(leader, observer, 10)
+	require.Equal(t, 2*lagEntries, c.fill(2*lagEntries))
+}
+
+func TestASlowDiskGetsBoundedBatches(t *testing.T) {
+	c, slow, _ := paced(t, voters(1, 2, 3))
+	slow.diskHeld = true
+	c.fill(40)
+	slow.diskHeld = false
+	c.settle()
+	for _, batch := range effects[Append](slow) {
+		require.LessOrEqual(t, zab.WeightOf(batch.Entries), flightBytes, "a batch has no bound")
+	}
+	require.Len(t, slow.values(), 40)
+}
+
+func TestAnElectionDoesNotWaitBehindStaleProposals(t *testing.T) {
+	c, slow, leader := paced(t, voters(1, 2, 3))
+	c.stall(leader, slow)
+	c.fill(10)
+	c.crash(c.member(2))
+	leader.Yield(Nobody)
+	c.settle()
+	require.Equal(t, zab.Looking, slow.role, "it has yet to hear that its leader is gone")
+}
+
+func TestAFollowerOfTheFirstReleasesLeaderHasNoAllowanceToKeepTo(t *testing.T) {
+	_, follower, leader := paced(t, voters(1, 2, 3))
+	follower.Tell(leader.id, make([]byte, flightBytes))
+	require.False(t, follower.HasRoom())
+	follower.Receive(leader.id, Message{Attempt: follower.attempts, Body: zab.Commit{Committed: follower.committed}})
+	require.True(t, follower.HasRoom())
+}
+
+func TestAVoteForAnEarlierBidElectsNobody(t *testing.T) {
+	c := running(t, Config{Members: voters(1, 2, 3)})
+	voter, leader := c.member(1), c.member(3)
+	stale, _ := leader.noticeOf(voter.id)
+	stale.Role = zab.Looking
+	c.crash(c.member(2))
+	c.stall(voter, leader)
+	leader.Yield(Nobody)
+	c.settle()
+
+	leader.Receive(voter.id, Message{Body: stale})
+	c.settle()
+	require.Equal(t, zab.Looking, leader.role, "a stale vote counts")
+	clear(c.stalled)
+	c.settle()
+	c.requireAgreement()
+}
