@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 const (
 	simulator = "server/internal/sim"
 	driver    = "server/internal/member"
@@ -8,7 +10,7 @@ const (
 )
 
 // loadFaults take slow for dead, dead for slow, or let a queue grow.
-func loadFaults() []fault { return append(deadlineFaults(), flowFaults()...) }
+func loadFaults() []fault { return slices.Concat(deadlineFaults(), flowFaults(), crowdFaults()) }
 
 func deadlineFaults() []fault {
 	return []fault{
@@ -82,5 +84,20 @@ func flowFaults() []fault {
 		{"gather a whole backlog into one batch",
 			fails{"quorum", "TestASlowDiskGetsBoundedBatches", "a batch has no bound"},
 			[]edit{{"quorum/disk.go", " && d.writes[last].bytes < n.cfg.FlightBytes", ""}}},
+	}
+}
+
+func crowdFaults() []fault {
+	const replica, conns = "server/internal/replica", "server/internal/conns"
+	return []fault{
+		{"let a client's read wait while its later write is under way",
+			fails{replica, "TestAWritePassesOnlySmallReads/a_small_node", "Not equal"},
+			[]edit{{replica + "/requests.go", "if c.forwarded.writes == 0 {", "if true {"}}},
+		{"give a client a turn with the budget spent",
+			fails{conns, "TestLargeRepliesTakeTurns", "Max difference"},
+			[]edit{{conns + "/memory.go", "waiting := b.isSpent()", "waiting := false"}}},
+		{"take a client's socket buffer for a sign of life",
+			fails{conns, "TestAWatcherThatLagsLivesAsLongAsItPings", "no sign of life"},
+			[]edit{{conns + "/outlet.go", "if c.unread.Load() {", "if true {"}}},
 	}
 }

@@ -33,6 +33,7 @@ type connection struct {
 	process   *process
 	inner     *replica.Conn
 	ready     bool
+	roomy     bool // for as long as the replica proceeds
 	pending   []*call
 	lastReply zab.Zxid
 	due       time.Duration // of the newest frame on its way
@@ -156,11 +157,23 @@ func (conn *connection) Close() {
 	}
 }
 
-// Room implements replica.Outlet. Replies reach a client at once, so they never pile up.
-func (*connection) Room() int { return math.MaxInt }
+// Room implements replica.Outlet. In a random run every fifth request finds none at first.
+func (conn *connection) Room() int {
+	if conn.client.w.jitter && !conn.roomy && len(conn.pending) > 0 && conn.pending[0].xid%5 == 0 {
+		return 0
+	}
+	return math.MaxInt
+}
 
 // WantRoom implements replica.Outlet.
-func (*connection) WantRoom() {}
+func (conn *connection) WantRoom() {
+	conn.member.later(conn.client.w.latency(), func() {
+		conn.roomy = true
+		conn.process.replica.Proceed(conn.inner)
+		conn.roomy = false
+		conn.member.settleSoon()
+	})
+}
 
 // Vouches implements replica.Outlet.
 func (*connection) Vouches() bool { return false }
