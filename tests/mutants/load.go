@@ -39,7 +39,7 @@ func deadlineFaults() []fault {
 			fails{simulator, "TestANomineeWhoseLargePacketsAreDroppedMakesWay", "another leader"},
 			[]edit{{"quorum/learner.go", "l.failed = append(l.failed, id)", ""}}},
 		{"stand again at once after failing to get through",
-			fails{simulator, "TestTheOthersTakeOverFromALeaderWhoseLargePacketsAreDropped", "another leader"},
+			fails{simulator, "TestTheOthersTakeOverFromALeaderWhoseLargePacketsAreDropped", "the others took too long"},
 			[]edit{{"quorum/election.go", "n.standingBack > 0 ||", ""}}},
 		{"stand back for followers that are dead",
 			fails{simulator, "TestALeaderThatLosesDeadFollowersStandsAgainAtOnce", "Should be true"},
