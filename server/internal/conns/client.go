@@ -39,8 +39,8 @@ type client struct {
 	in     netio.Buffer
 	out    outlet
 
-	reserved int         // of the budget for requests, by a large frame that the replica has not taken yet
-	reading  stall       // of such a frame
+	reserved reservation
+	reading  stall       // of a large frame
 	unread   atomic.Bool // the server is not reading, for want of room
 	stirred  atomic.Bool // it has shown life, other than by a whole request
 
@@ -89,10 +89,10 @@ func (c *client) serve() {
 		return
 	}
 	defer c.set.member.Do(func(r *replica.Replica) { r.Hangup(c.conn) })
-	defer c.reserve(0)
+	defer c.reserved.release()
 	for ok && c.handle(frames) {
 		clear(frames)
-		c.reserve(0)
+		c.reserved.release()
 		frames, ok = c.readFrames(frames[:0], c.set.cfg.MaxFrameSize)
 	}
 }
@@ -180,7 +180,9 @@ func (c *client) readFrames(frames [][]byte, limit int) ([][]byte, bool) {
 // readLarge reads the rest of a frame, in its turn, into memory that the connection does not keep.
 func (c *client) readLarge(length int) ([]byte, bool) {
 	s := c.set
-	if !c.holdOff(func() bool { return s.inTurn(&s.memory.requests, c.out.done, func() { c.reserve(length) }) }) {
+	if !c.holdOff(func() bool {
+		return s.inTurn(&s.memory.requests, c.out.done, func() { c.reserved.take(&s.memory.requests, length) })
+	}) {
 		return nil, false
 	}
 	frame := make([]byte, length)
@@ -198,13 +200,6 @@ func (c *client) readLarge(length int) ([]byte, bool) {
 		}
 	}
 	return frame, true
-}
-
-func (c *client) reserve(bytes int) {
-	if bytes != c.reserved {
-		c.set.memory.requests.add(bytes - c.reserved)
-		c.reserved = bytes
-	}
 }
 
 // finish sends what is left, and closes. Closing a socket with unread input

@@ -16,6 +16,9 @@ const (
 	// maxRequests is for requests that are arriving or unanswered. Above it large ones wait, and
 	// each connection gets one small one at a time, so that none starves and pings still pass.
 	maxRequests = 64 << 20
+	// maxStalled is for large requests that have stopped arriving. They make way for the others,
+	// since their sender may be waiting to send one of those.
+	maxStalled = 7 * maxRequests
 
 	// allowance is the largest reply that needs no turn, and how many bytes of replies a
 	// connection may leave unsent before its requests wait.
@@ -41,6 +44,7 @@ var (
 
 type memory struct {
 	requests, replies budget
+	stalled           budget       // nobody waits for it
 	unsent            atomic.Int64 // the capacity of all chunks in use
 	unsentLimit       int64
 	small, large      sync.Pool    // of chunks
@@ -50,6 +54,7 @@ type memory struct {
 
 func (m *memory) init() {
 	m.requests.init(maxRequests)
+	m.stalled.init(maxStalled)
 	m.replies.init(maxReplies)
 	m.unsentLimit = maxUnsent
 	m.review = time.NewTicker(reviewPeriod)
@@ -80,6 +85,34 @@ func (b *budget) add(bytes int) {
 	}
 }
 
+// reservation is the memory of a large request that the replica has not taken yet.
+type reservation struct {
+	mu    sync.Mutex
+	from  *budget
+	bytes int
+}
+
+func (r *reservation) take(from *budget, bytes int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.from, r.bytes = from, bytes
+	from.add(bytes)
+}
+
+func (r *reservation) moveTo(to *budget) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.from != nil {
+		r.from.add(-r.bytes)
+		r.from = to
+	}
+	if r.from != nil {
+		to.add(r.bytes)
+	}
+}
+
+func (r *reservation) release() { r.moveTo(nil) }
+
 // inTurn calls spend once b has something left, unless done comes first. One caller spends at a
 // time, so the budget is overdrawn by one caller's needs at most.
 func (s *Set) inTurn(b *budget, done <-chan struct{}, spend func()) bool {
@@ -99,7 +132,7 @@ func (s *Set) inTurn(b *budget, done <-chan struct{}, spend func()) bool {
 		case <-b.freed:
 			waiting = false
 		case <-s.memory.review.C:
-			s.closeStuck()
+			s.reviewStalls()
 		case <-done:
 			return false
 		}
@@ -116,17 +149,25 @@ func (s *stall) begin()           { s.reviews.Store(1) }
 func (s *stall) end()             { s.reviews.Store(0) }
 func (s *stall) isUnderWay() bool { return s.reviews.Load() > 0 }
 
-// review reports whether the call has used up the server's patience.
-func (s *stall) review() bool {
-	n := s.reviews.Load()
-	return n > 0 && s.reviews.CompareAndSwap(n, n+1) && n > patience
+// review returns for how many whole periods the call has blocked.
+func (s *stall) review() int32 {
+	if n := s.reviews.Load(); n > 0 && s.reviews.CompareAndSwap(n, n+1) {
+		return n - 1
+	}
+	return 0
 }
 
-func (s *Set) closeStuck() {
+// reviewStalls frees memory for one who waits.
+func (s *Set) reviewStalls() {
+	stalled := &s.memory.stalled
 	for _, c := range s.list() {
-		if c.out.writing.review() || c.reading.review() {
+		writing, reading := c.out.writing.review(), c.reading.review()
+		switch {
+		case writing >= patience || reading >= patience && stalled.isSpent():
 			s.complain(c, errStuck)
 			c.out.abort()
+		case reading > 0 && !stalled.isSpent():
+			c.reserved.moveTo(stalled)
 		}
 	}
 }

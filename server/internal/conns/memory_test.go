@@ -27,6 +27,7 @@ import (
 const (
 	shrinkage   = 128
 	maxRequests = 64 << 20 / shrinkage
+	maxStalled  = 448 << 20 / shrinkage
 	maxReplies  = 256 << 20 / shrinkage
 	maxUnsent   = 512 << 20 / shrinkage
 	large       = 600_000
@@ -267,31 +268,66 @@ func TestAClientThatSendsARequestSlowlyLives(t *testing.T) {
 	}
 }
 
+// trickle opens a connection that sends most of a large request, and then a byte now and then.
+func (s *cramped) trickle() {
+	c := s.open()
+	go func() {
+		c.Write(request(setRoot(large))[:large-100])
+		for range 6 {
+			time.Sleep(900 * time.Millisecond)
+			c.Write([]byte{0})
+		}
+	}()
+	synctest.Wait()
+}
+
 func TestLargeRequestsTakeTurns(t *testing.T) {
 	inCramped(t, func(t *testing.T, s *cramped) {
-		frame := request(setRoot(large))
-		trickler := s.open()
-		go func() {
-			trickler.Write(frame[:large-100])
-			for range 6 {
-				time.Sleep(900 * time.Millisecond)
-				trickler.Write([]byte{0})
-			}
-		}()
-		synctest.Wait()
-		// It waits for longer than its session's timeout, and cannot ping meanwhile.
-		waiting := s.openFor(4 * time.Second)
-		flood(waiting, frame, 1)
-		began := time.Now()
+		s.trickle()
+		waiting := s.open()
+		flood(waiting, request(setRoot(large)), 1)
 		s.open().Expect(wire.OK, setRoot(1))
-		require.Equal(t, 3, s.settled().Connections)
 		requests, _, _ := s.Conns.Held()
 		require.InDelta(t, large, requests, 100)
 		require.Greater(t, large, maxRequests)
 
 		require.Equal(t, wire.OK, waiting.Receive().Code)
-		require.InDelta(t, 6, time.Since(began).Seconds(), 1)
-		require.Equal(t, 2, s.settled().Connections, "the one that trickles has made way")
+		require.Equal(t, 3, s.settled().Connections, "the one that trickles has made way, and lives")
+		time.Sleep(6 * time.Second)
+	})
+}
+
+// One thread that serves many sessions may begin all their requests before it ends any.
+func TestRequestsThatWaitForEachOtherAreAllAnswered(t *testing.T) {
+	inCramped(t, func(t *testing.T, s *cramped) {
+		frame := request(setRoot(large))
+		all := s.crowd(maxStalled/large + 1)
+		for _, c := range all {
+			c.Write(frame[:len(frame)-1])
+		}
+		for _, c := range all {
+			c.Write(frame[len(frame)-1:])
+		}
+		for _, c := range all {
+			require.Equal(t, wire.OK, c.Receive().Code)
+		}
+	})
+}
+
+func TestStalledRequestsAreClosedWhenTheirMemoryIsFull(t *testing.T) {
+	inCramped(t, func(t *testing.T, s *cramped) {
+		const size = maxStalled/large + 2
+		frame := request(setRoot(large))
+		for _, c := range s.crowd(size) {
+			go c.Write(frame[:len(frame)-1])
+			synctest.Wait()
+		}
+		// It waits for longer than its session's timeout, and cannot ping meanwhile.
+		waiting, began := s.openFor(4*time.Second), time.Now()
+		flood(waiting, frame, 1)
+		require.Equal(t, wire.OK, waiting.Receive().Code)
+		require.Greater(t, time.Since(began), 4*time.Second)
+		require.Less(t, s.settled().Connections, size)
 	})
 }
 
