@@ -24,6 +24,8 @@ func (b breaks) catch(overlay string, ran *controls) (string, error) {
 		return "", fmt.Errorf("%s did not trip in %d seeds\n%s", b.invariants, budget, output)
 	}
 	seed, err := strconv.Atoi(string(caught[1]))
+	ran.mu.Lock()
+	defer ran.mu.Unlock()
 	ran.seeds = max(ran.seeds, seed)
 	return fmt.Sprintf("%s in %d seeds", caught[2], seed), err
 }

@@ -23,7 +23,9 @@ func (x explores) run(overlay string) testRun {
 }
 
 func (x explores) catch(overlay string, ran *controls) (string, error) {
+	ran.mu.Lock()
 	ran.explorations = append(ran.explorations, x)
+	ran.mu.Unlock()
 	return x.judge(x.run(overlay))
 }
 

@@ -20,9 +20,11 @@ type fails struct {
 }
 
 func (f fails) catch(overlay string, ran *controls) (string, error) {
+	ran.mu.Lock()
 	if !slices.Contains(ran.tests[f.pkg], f.test) {
 		ran.tests[f.pkg] = append(ran.tests[f.pkg], f.test)
 	}
+	ran.mu.Unlock()
 	return f.test, f.judge(goTest(overlay, f.pkg, []string{f.test}))
 }
 

@@ -1,4 +1,4 @@
-// Command mutants shows that the checks can fail. It plants one fault at a time
+// Command mutants shows that the checks can fail. It plants each fault alone
 // in a copy of the real code, and passes only if the simulator or a named test
 // catches each. Run it from the module's root. An argument picks faults by part
 // of their name.
@@ -9,8 +9,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -31,6 +33,7 @@ type check interface {
 // controls are the runs that caught a fault. A catch means nothing unless the
 // real code passes the same run.
 type controls struct {
+	mu           sync.Mutex
 	seeds        int
 	tests        map[string][]string // by package
 	explorations []explores
@@ -70,16 +73,29 @@ func run(faults []fault, onlyPlant bool) (err error) {
 	}
 
 	ran := controls{tests: map[string][]string{}}
-	for i, f := range faults {
-		began := time.Now()
-		how, missed := f.check.catch(overlays[i], &ran)
-		if missed != nil {
-			how, err = "NOT CAUGHT", errors.Join(err, fmt.Errorf("%s: %w", f.name, missed))
-		}
-		fmt.Printf("%-62s %3.0fs  %s\n", f.name, time.Since(began).Seconds(), how)
-	}
+	err = catchAll(faults, overlays, &ran)
 	if err = errors.Join(err, passSeeds(ran.seeds), passTests(ran.tests), passExplorations(ran.explorations)); err == nil {
 		fmt.Printf("all %d are caught, and the real code passes the same tests and %d seeds\n", len(faults), ran.seeds)
 	}
 	return err
+}
+
+// catchAll tries a fault on each core, since most of a check is a build that keeps only one busy.
+func catchAll(faults []fault, overlays []string, ran *controls) error {
+	missed, cores := make([]error, len(faults)), make(chan struct{}, runtime.GOMAXPROCS(0))
+	var group sync.WaitGroup
+	for i, f := range faults {
+		cores <- struct{}{}
+		group.Go(func() {
+			defer func() { <-cores }()
+			began := time.Now()
+			how, err := f.check.catch(overlays[i], ran)
+			if err != nil {
+				how, missed[i] = "NOT CAUGHT", fmt.Errorf("%s: %w", f.name, err)
+			}
+			fmt.Printf("%-62s %3.0fs  %s\n", f.name, time.Since(began).Seconds(), how)
+		})
+	}
+	group.Wait()
+	return errors.Join(missed...)
 }
