@@ -29,7 +29,7 @@ func (m *Member) startClock() {
 			select {
 			case <-c.timer.C:
 				if m.enter() {
-					c.tick(m.replica)
+					c.tick(m.replica, m.cfg.Replica.Now())
 					m.leave()
 				}
 			case <-m.ctx.Done():
@@ -41,7 +41,7 @@ func (m *Member) startClock() {
 
 // tick gives the replica the tick that is due. Any that a stalled process has missed since are
 // dropped, so that its stall is not taken for the silence of peers or clients.
-func (c *clock) tick(r *replica.Replica) {
+func (c *clock) tick(r *replica.Replica, sessionTime time.Time) {
 	c.catchUp(r)
 	now := time.Now()
 	late := now.Sub(c.due)
@@ -49,7 +49,7 @@ func (c *clock) tick(r *replica.Replica) {
 		c.last = now
 		r.Stalled(late)
 	}
-	r.Tick()
+	r.Tick(sessionTime)
 	c.due = time.Time{} // for review to choose, once the tick's effects are out
 	c.dozing.Store(true)
 }

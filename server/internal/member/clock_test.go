@@ -80,3 +80,30 @@ func TestAStallIsHeldAgainstNoSession(t *testing.T) {
 		require.EqualValues(t, 1, leader.State().Quorum.Epochs.Current)
 	})
 }
+
+func TestAStallInsideATickIsHeldAgainstNoSession(t *testing.T) {
+	for reading := range int32(6) { // of the session clock, before which the member stands still
+		synctest.Test(t, func(t *testing.T) {
+			const timeout = 2 * time.Second
+			var readingsLeft atomic.Int32
+			resumed := make(chan struct{})
+			m := startEnsemble(t, 1, func(p *node.Plan) {
+				p.Member.Replica.Now = func() time.Time {
+					if readingsLeft.Add(-1) == 0 {
+						time.Sleep(2 * timeout)
+						close(resumed)
+					}
+					return time.Now()
+				}
+			})[0]
+			_, session := m.openSession(timeout)
+			time.Sleep(timeout / 8)
+			readingsLeft.Store(reading + 1)
+			<-resumed
+			time.Sleep(tick)
+			require.True(t, m.leases(session), "the stall before reading %d counts as silence", reading)
+			time.Sleep(timeout)
+			require.False(t, m.leases(session))
+		})
+	}
+}

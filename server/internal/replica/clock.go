@@ -2,9 +2,12 @@ package replica
 
 import "time"
 
-// Tick advances the peer clock by one tick, and looks at the session clock.
-// Sessions are renewed and expired once a tick, so keep it near 50 ms.
-func (r *Replica) Tick() {
+// Tick advances the peer clock by one tick. Sessions are renewed and expired once a tick, so
+// keep it near 50 ms.
+//
+// They are judged as of now, which the driver reads from the session clock before it looks for a
+// stall. So one that comes later, too late for [Replica.Stalled], cannot end them.
+func (r *Replica) Tick(now time.Time) {
 	r.node.Tick()
 	r.watches.Tidy()
 	if r.mode != serving {
@@ -14,7 +17,7 @@ func (r *Replica) Tick() {
 	r.reviewWaiting()
 	r.reportHeard()
 	if r.lead != nil {
-		r.expireSilent(expiriesPerTick)
+		r.expireSilent(now, expiriesPerTick)
 		r.tickSweep()
 		r.logMembers(r.node.Unlogged())
 		r.shareDigest()

@@ -152,7 +152,7 @@ func (c *cluster) tick(count int) {
 	for range count {
 		for _, m := range c.members {
 			if m.Replica != nil {
-				m.Tick()
+				m.Tick(c.now)
 			}
 		}
 		c.settle()

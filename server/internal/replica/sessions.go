@@ -104,18 +104,17 @@ func (r *Replica) Stalled(length time.Duration) {
 
 // CheckDeadlines makes a leader expire every silent session at once. It is for a driver that
 // has moved the session clock.
-func (r *Replica) CheckDeadlines() { r.expireSilent(math.MaxInt) }
+func (r *Replica) CheckDeadlines() { r.expireSilent(r.cfg.Now(), math.MaxInt) }
 
 // expiriesPerTick is how many sessions and ephemerals a tick may end. When a whole fleet goes
 // silent, the others' requests then get their turn in between.
 const expiriesPerTick = 10_000
 
 // expireSilent ends silent sessions, until they and their ephemerals have used up the budget.
-func (r *Replica) expireSilent(budget int) {
+func (r *Replica) expireSilent(now time.Time, budget int) {
 	if r.lead == nil {
 		return
 	}
-	now := r.cfg.Now()
 	var silent []int64
 	r.lead.earliest = now.Add(time.Hour)
 	for session, lease := range r.lead.leases {

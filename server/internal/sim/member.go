@@ -182,7 +182,7 @@ func (m *member) tick() {
 	}
 	m.w.check.ticking(m)
 	if m.roused || m.replica.IdleTicks(tick) == 1 {
-		m.replica.Tick()
+		m.replica.Tick(m.clock())
 	} else {
 		m.replica.Skip(1)
 	}
