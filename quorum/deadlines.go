@@ -56,6 +56,15 @@ func (n *Node) Hearing(peer ID) {
 	}
 }
 
+// Writing reports that the [Write] under way has got further. One whose length has no bound,
+// such as [InstallSnapshot], would otherwise be taken for a stuck disk. (T2, T3)
+func (n *Node) Writing() {
+	n.disk.waited = 0
+	if n.follower != nil {
+		n.follower.steps++
+	}
+}
+
 func (n *Node) learnerOf(peer ID) *learner {
 	if n.leader == nil {
 		return nil

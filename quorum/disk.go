@@ -12,7 +12,7 @@ import (
 type diskQueue struct {
 	writes  []queuedWrite
 	busy    bool // writes[0] is under way
-	waited  int  // ticks that it has taken
+	waited  int  // ticks since it began, or got further
 	rested  bool // no write has begun since the last tick
 	backlog int  // bytes in writes
 
@@ -114,9 +114,7 @@ func (n *Node) Written() {
 	done := d.writes[0]
 	d.writes, d.busy = slices.Delete(d.writes, 0, 1), false
 	d.backlog -= done.bytes
-	if n.follower != nil {
-		n.follower.steps++
-	}
+	n.Writing()
 
 	switch w := done.write.(type) {
 	case StoreEpochs:

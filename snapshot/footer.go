@@ -93,7 +93,7 @@ func readFooter(file vfs.File, path string, z Zxid) (footer, error) {
 	return f, nil
 }
 
-func checksumBody(file vfs.File, size int64) (sum uint32, err error) {
+func checksumBody(file vfs.File, size int64, advance func()) (sum uint32, err error) {
 	buf := make([]byte, min(size, 256<<10))
 	for offset := int64(0); offset < size; offset += int64(len(buf)) {
 		buf = buf[:min(int64(len(buf)), size-offset)]
@@ -101,6 +101,7 @@ func checksumBody(file vfs.File, size int64) (sum uint32, err error) {
 			return 0, err
 		}
 		sum = format.Checksum(sum, buf)
+		advance()
 	}
 	return sum, nil
 }

@@ -29,15 +29,15 @@ type Reader struct {
 // Open verifies the checksum of the whole snapshot at z, and opens it. A bad
 // file gives a [DamageError], here or from a later call, and a later format [ErrNewer].
 func Open(disk FS, dir string, z Zxid) (*Reader, error) {
-	return open(vfs.OrOS(disk), Path(dir, z), z)
+	return open(vfs.OrOS(disk), Path(dir, z), z, func() {})
 }
 
-func open(disk FS, path string, z Zxid) (*Reader, error) {
+func open(disk FS, path string, z Zxid, advance func()) (*Reader, error) {
 	file, err := disk.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	f, err := checkFile(file, path, z)
+	f, err := checkFile(file, path, z, advance)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -58,12 +58,12 @@ func open(disk FS, path string, z Zxid) (*Reader, error) {
 	return r, nil
 }
 
-func checkFile(file vfs.File, path string, z Zxid) (footer, error) {
+func checkFile(file vfs.File, path string, z Zxid, advance func()) (footer, error) {
 	f, err := readFooter(file, path, z)
 	if err != nil {
 		return f, err
 	}
-	sum, err := checksumBody(file, f.bodyBytes)
+	sum, err := checksumBody(file, f.bodyBytes, advance)
 	if err == nil && sum != f.bodySum {
 		err = &DamageError{File: path, Reason: fmt.Sprintf("the %d bytes from there fail their checksum", f.bodyBytes)}
 	}

@@ -24,6 +24,10 @@ type bodyWriter interface {
 
 // Writer writes one snapshot. After an error only Abort is of use.
 type Writer struct {
+	// Progress, if set, is called for each piece that Commit reads back, which takes
+	// as long as the snapshot is large.
+	Progress func()
+
 	fs       FS
 	dir      string
 	temp     string
@@ -106,7 +110,7 @@ func (w *Writer) publish() error {
 	if err := w.finishFile(); err != nil {
 		return fmt.Errorf("writing %s: %w", w.temp, err)
 	}
-	if err := verify(w.fs, w.temp, w.footer.Zxid); err != nil {
+	if err := w.verify(); err != nil {
 		return err
 	}
 	if err := w.fs.Rename(w.temp, Path(w.dir, w.footer.Zxid)); err != nil {
@@ -124,7 +128,7 @@ func (w *Writer) finishFile() (err error) {
 	if f.bodyBytes, err = w.file.Size(); err != nil {
 		return err
 	}
-	if f.bodySum, err = checksumBody(w.file, f.bodyBytes); err != nil {
+	if f.bodySum, err = checksumBody(w.file, f.bodyBytes, w.advance); err != nil {
 		return err
 	}
 	encoded := f.encode()
@@ -145,12 +149,18 @@ func (w *Writer) Abort() error {
 	return err
 }
 
-func verify(disk FS, path string, z Zxid) error {
-	r, err := open(disk, path, z)
+func (w *Writer) advance() {
+	if w.Progress != nil {
+		w.Progress()
+	}
+}
+
+func (w *Writer) verify() error {
+	r, err := open(w.fs, w.temp, w.footer.Zxid, w.advance)
 	if err != nil {
 		return err
 	}
-	for more := true; more && err == nil; {
+	for more := true; more && err == nil; w.advance() {
 		_, more, err = r.Next()
 	}
 	return errors.Join(err, r.Close())

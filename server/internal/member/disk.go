@@ -18,6 +18,7 @@ const slowSync = time.Second
 func (m *Member) openStore() (store.Recovered, error) {
 	options := m.cfg.Store
 	options.Seat, options.Both = m.cfg.Replica.Seat(), sideBySide
+	options.Installing = func() { m.Do((*replica.Replica).Writing) }
 	disk, found, err := store.Open(options)
 	if err != nil {
 		return found, err

@@ -2,6 +2,7 @@ package member_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/zkd/zkd/internal/vfs"
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/wire/wiretest"
 	"github.com/zkd/zkd/server/internal/node"
@@ -74,5 +76,38 @@ func TestABurstOverSlowLinksDeposesNobody(t *testing.T) {
 			assert.True(t, m.State().Serving)
 			require.EqualValues(t, 1, m.State().Quorum.Epochs.Current)
 		}
+	})
+}
+
+func TestASteadyInstallMayOutlastInitLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const initLimit = 10 * time.Second
+		members := startEnsemble(t, 3, func(p *node.Plan) { p.Member.Replica.Quorum.WindowBytes = 1 })
+		leader, behind := members[0], members[1]
+		behind.Pause()
+		time.Sleep(initLimit) // its links are dropped
+		for i := range 12 {
+			leader.create(fmt.Sprint("/", i), 256*kilobyte)
+		}
+		var snapshots, reads atomic.Int64
+		behind.disk.SetHook(func(op vfs.Op, path string) error {
+			switch {
+			case !strings.Contains(path, "snap"):
+			case op == vfs.OpCreate:
+				snapshots.Add(1)
+			case op == vfs.OpRead:
+				reads.Add(1)
+				time.Sleep(time.Second)
+			}
+			return nil
+		})
+		behind.Resume()
+		for i := 0; i < 100 && (i < 2 || !behind.State().Serving); i++ {
+			time.Sleep(time.Second)
+			leader.create(fmt.Sprint("/meanwhile", i), 0)
+		}
+		require.EqualValues(t, 1, snapshots.Load(), "the sync started again")
+		require.True(t, behind.State().Serving)
+		require.Greater(t, time.Duration(reads.Load())*time.Second, 3*initLimit)
 	})
 }

@@ -115,6 +115,9 @@ func (r *Replica) Hearing(from zab.ID) { r.node.Hearing(from) }
 // Listening reports whether the driver should read from peers. It needs only the read lock.
 func (r *Replica) Listening() bool { return r.node.Listening() }
 
+// Writing reports that the quorum.Write under way has got further.
+func (r *Replica) Writing() { r.node.Writing() }
+
 // Written reports the end of the quorum.Write that was under way.
 func (r *Replica) Written(result store.WriteResult) {
 	if result.Tree != nil {

@@ -28,6 +28,7 @@ func (s *Store) BeginReceive(z zab.Zxid, membership []byte) error {
 	}
 	w, err := s.CreateSnapshot(z, membership)
 	if err == nil {
+		w.Progress = s.opts.Installing
 		s.incoming = &incoming{zxid: z, writer: w, loader: tree.NewLoader()}
 	}
 	return err

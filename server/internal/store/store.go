@@ -35,6 +35,8 @@ type Options struct {
 	Rand    *rand.Rand // crypto/rand
 	// Both runs two tasks and waits for them. Side by side, they make a start sooner.
 	Both func(first, second func())
+	// Installing is called again and again while [Store.Install] reads its snapshot back.
+	Installing func()
 }
 
 func (o Options) withDefaults() Options {
