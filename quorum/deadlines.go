@@ -51,9 +51,6 @@ func (n *Node) Hearing(peer ID) {
 	if n.follower != nil && n.follower.leader == peer {
 		n.follower.fed()
 	}
-	if f := n.learnerOf(peer); f != nil {
-		f.speaking = true
-	}
 }
 
 // Writing reports that the [Write] under way has got further. One whose length has no bound,
@@ -78,6 +75,7 @@ func (n *Node) tickLinks() {
 	var silent []ID
 	for _, l := range n.links {
 		l.quiet++
+		l.stale++
 		if n.Listening() {
 			l.silence++
 		}
@@ -135,10 +133,9 @@ func (l *leader) tick() {
 	overdue := false
 	for _, f := range l.learners {
 		f.lag.tick()
-		if l.awaits(f) && !f.speaking {
+		if l.awaits(f) && !l.isBackedUp(f) {
 			f.waited++
 		}
-		f.speaking = false
 		overdue = overdue || l.isOverdue(f)
 		if f.waited > l.patience(f.phase >= synced) {
 			stalled = append(stalled, f.id)
@@ -148,6 +145,13 @@ func (l *leader) tick() {
 	for _, id := range stalled {
 		l.drop(id, "it did not answer in time")
 	}
+}
+
+// isBackedUp reports whether a learner's heartbeat is late while other bytes keep coming. Its
+// answer may then be held up too, behind one long message or many short ones. (T2)
+func (l *leader) isBackedUp(f *learner) bool {
+	link := l.link(f.id)
+	return link.stale > l.cfg.HeartbeatTicks && link.silence <= l.cfg.HeartbeatTicks
 }
 
 func (l *leader) isOverdue(f *learner) bool { return f.waited > l.cfg.HeartbeatTicks }

@@ -113,3 +113,33 @@ func TestAVoteForAnEarlierBidElectsNobody(t *testing.T) {
 	c.settle()
 	c.requireAgreement()
 }
+
+func TestAnAckMayWaitBehindManyShortMessages(t *testing.T) {
+	c, follower, _, leader := three(t)
+	c.stall(follower, leader)
+	notes := 3 * leader.Node.cfg.SilenceTicks
+	for range notes {
+		follower.Tell(leader.id, []byte("write"))
+		c.settle()
+	}
+	c.write("a")
+	for r := (route{follower.id, leader.id}); notes > 0; notes-- {
+		leader.Receive(follower.id, c.lanes[r][0])
+		c.lanes[r] = c.lanes[r][1:]
+		c.tick(1)
+		require.Empty(t, leader.reports(FollowerDropped), "its link is slow, and it is taken for stuck")
+	}
+}
+
+func TestNotesDoNotExcuseAFollowerThatNeverAcks(t *testing.T) {
+	c, follower, _, leader := three(t)
+	c.tick(leader.Node.cfg.SilenceTicks) // the steps of its sync are shown
+	c.stall(leader, follower)
+	c.write("a")
+	for range leader.Node.cfg.SilenceTicks + 1 {
+		follower.link(leader.id).silence = 0 // so that it does not leave by itself
+		follower.Tell(leader.id, []byte("sign of life"))
+		c.tick(1)
+	}
+	require.Len(t, leader.reports(FollowerDropped), 1)
+}

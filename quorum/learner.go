@@ -12,9 +12,7 @@ type learner struct {
 	id      ID
 	attempt uint64
 	phase   phase
-
-	waited   int  // ticks without the answer that it owes, or a step towards it
-	speaking bool // a long message of its own is arriving, and the answer may be behind that
+	waited  int // ticks without the answer that it owes, or a step towards it
 
 	// What it said in FOLLOWERINFO and ACKEPOCH.
 	accepted uint32

@@ -18,6 +18,7 @@ type link struct {
 	told    zab.Notice // our own notice, as last sent
 	quiet   int        // ticks since it was told
 	silence int        // ticks since it was heard
+	stale   int        // ticks since its notice came
 }
 
 // LinkUp reports a new link to a peer. It replaces any earlier one.
@@ -147,7 +148,7 @@ func (n *Node) onNotice(l *link, notice zab.Notice) {
 		return
 	}
 	n.noteSteps(l, notice)
-	l.notice, l.known, l.foreign = notice, true, false
+	l.notice, l.known, l.foreign, l.stale = notice, true, false, 0
 	n.promises[l.id] = notice.Epochs.Accepted
 	n.settle(notice.Version)
 	if n.follower != nil && n.follower.leader == l.id && notice.Role != zab.Leading {
