@@ -87,7 +87,7 @@ func (g *ledger) settle(z Zxid) (bytes int) {
 // lag is what a learner has been sent and has not acknowledged.
 type lag struct {
 	ledger
-	// Each allowanceBytes that it acknowledges earns it a heartbeat of being waited for.
+	// It is waited for until a heartbeat has passed without its acknowledging allowanceBytes more.
 	stride, credit int
 	// ceiling is above lagBytes if it fell further behind while nobody waited. Writes then go on
 	// at half its speed, where they would otherwise stop until it had made up the difference.
