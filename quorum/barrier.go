@@ -5,7 +5,8 @@ import "github.com/zkd/zkd/internal/zab"
 // Barrier yields [Passed] once this member has applied all that was chosen before the
 // call, and all that the present leader had proposed by then. It logs nothing: the leader
 // instead hears from a quorum, after the request has reached it, that it has not
-// been deposed. Notes sent before it are delivered first.
+// been deposed. Notes sent before it are delivered first. One that reaches a leader after
+// it has stopped taking proposals ends with a [Halt] instead.
 func (n *Node) Barrier(token uint64) {
 	switch {
 	case !n.serving:
@@ -26,8 +27,11 @@ type barrier struct {
 // confirmBarriers sends one probe for all new barriers, and answers those whose probe a quorum
 // has answered. Without the probe, a leader that was deposed and has not noticed would vouch
 // for a history that lacks its successor's writes.
+//
+// A retiring leader takes on no new barrier. Its application can no longer log what the notes
+// ahead of one asked for, and the barrier would pass for word that it had.
 func (l *leader) confirmBarriers() {
-	if count := len(l.unconfirmed); count > 0 && l.unconfirmed[count-1].round == 0 {
+	if count := len(l.unconfirmed); count > 0 && l.unconfirmed[count-1].round == 0 && !l.retiring {
 		l.round++
 		for i := count - 1; i >= 0 && l.unconfirmed[i].round == 0; i-- {
 			l.unconfirmed[i].round, l.unconfirmed[i].last = l.round, l.log.end()
@@ -40,6 +44,9 @@ func (l *leader) confirmBarriers() {
 	}
 	for len(l.unconfirmed) > 0 {
 		b := l.unconfirmed[0]
+		if b.round == 0 {
+			break
+		}
 		if !l.quorumOf(func(f *learner) bool { return f.round >= b.round }) {
 			break
 		}

@@ -75,7 +75,7 @@ func (l *leader) startSyncs() {
 		kind, from := l.bridge(f)
 		diff := l.log.between(from, l.sent)
 		inMessages(diff, zab.Weight, func(run []Entry) { l.tell(f, zab.Diff{Entries: run}) })
-		l.tell(f, zab.NewLeader{Epoch: l.epoch, Last: l.sent, Ensemble: l.idOfHistory()})
+		l.tell(f, zab.NewLeader{Epoch: l.epoch, Last: l.sent, Ensemble: l.idOfHistory(), PledgedSince: l.pledgedSince})
 		f.phase, f.sync = sent, describeSync(kind, from, diff)
 		f.lag.sent(l.sent, zab.WeightOf(diff))
 		l.report(Report{Event: SyncSent, Peer: f.id, Sync: f.sync})

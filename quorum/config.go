@@ -33,6 +33,9 @@ type Config struct {
 	// An ensemble founded on it has it in its id, and a member whose epochs are
 	// Provisional joins no other.
 	Origin uint32
+	// Pledge says that the application keeps some rule of its own whenever it leads, which
+	// members of an older release may not. [Serve].PledgedSince says how far back that holds.
+	Pledge bool
 
 	HeartbeatTicks int // between heartbeats; default 2
 	SilenceTicks   int // before a silent link or a stuck disk is given up; default 20

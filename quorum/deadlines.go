@@ -13,6 +13,7 @@ import (
 // Tick advances the node's clock, which only ever detects silence.
 func (n *Node) Tick() {
 	n.standingBack = max(n.standingBack-1, 0)
+	n.heir.ticks = max(n.heir.ticks-1, 0)
 	n.tickLinks()
 	n.tickDisk()
 	if n.leader != nil {

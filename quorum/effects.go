@@ -82,6 +82,9 @@ type Serve struct {
 	// Unlogged, if not nil, is the configured membership, which the leader's
 	// application should now log with [Node.ProposeMembership]. See [Node.Unlogged].
 	Unlogged []Member
+	// PledgedSince is an epoch from which on every leader that served had [Config].Pledge,
+	// or zero if this one lacks it.
+	PledgedSince uint32
 }
 
 // Halt ends what Serve began. Open barriers and notes are forgotten.

@@ -55,6 +55,7 @@ func (l *leader) flush() {
 		return
 	}
 	if reason := l.reasonToStepDown(); reason != "" {
+		l.nameHeir()
 		l.leaveRole(reason)
 	}
 }
@@ -138,9 +139,21 @@ func (l *leader) discover() bool {
 	}
 	if l.canElect(l.weAnd(func(f *learner) bool { return f.phase == promised && f.fresh })) {
 		l.stage = adopting
+		l.extendPledge()
 		l.storeCurrent(l.epoch, l.idOfHistory(), func() { l.stage = syncing })
 	}
 	return true
+}
+
+// extendPledge works out PledgedSince for our epoch. No leader has served, or ever will, between our
+// current epoch and the new one: one of its followers would have been ahead of us in discover.
+func (l *leader) extendPledge() {
+	switch {
+	case !l.cfg.Pledge:
+		l.pledgedSince = 0
+	case l.pledgedSince == 0:
+		l.pledgedSince = l.epochs.Current + 1
+	}
 }
 
 // establish runs once a quorum holds our whole log and has stored our epoch as current. Any
@@ -150,7 +163,7 @@ func (l *leader) establish() {
 	l.stage, l.serving, l.chosen, l.unheeded = established, true, l.last, false
 	l.commit(l.chosen)
 	l.report(Report{Event: Established, Peer: Nobody})
-	l.emit(Serve{Leader: l.cfg.ID, Epoch: l.epoch, Unlogged: l.Unlogged()})
+	l.emit(Serve{Leader: l.cfg.ID, Epoch: l.epoch, Unlogged: l.Unlogged(), PledgedSince: l.pledgedSince})
 }
 
 // reasonToStepDown returns why this leader should give up, or "" while there is no reason. One
@@ -191,7 +204,7 @@ func (l *leader) supports(id ID) bool {
 }
 
 // Yield makes a leader refuse further proposals, and step down once successor
-// holds its whole history.
+// holds its whole history. For the next HeartbeatTicks, no other member stands for election.
 func (n *Node) Yield(successor ID) {
 	if n.leader != nil {
 		n.leader.retiring, n.leader.successor = true, successor

@@ -38,6 +38,9 @@ type Node struct {
 	abstaining bool
 	caughtUp   bool // it has passed a barrier since it was quarantined
 	stranded   bool // QuorumQuarantined has been reported
+	heir       heir
+
+	pledgedSince uint32 // of the current epoch; a restart forgets it
 
 	standingBack int // ticks for which it leaves elections to others: see cannotGetThrough
 
@@ -117,6 +120,7 @@ func (n *Node) flush() {
 		n.follower.flush()
 	}
 	if n.serving {
+		n.heir = heir{}
 		n.anchor()
 	}
 	n.leaveQuarantine()

@@ -133,7 +133,7 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 	if err := f.extend(diff); err != nil {
 		return err
 	}
-	f.expect = expectProposals
+	f.expect, f.pledgedSince = expectProposals, m.PledgedSince
 	// The log is synced first, and the epoch stored second. Elections compare the current
 	// epoch before the log, so storing it claims that we hold the epoch's whole starting
 	// history. In the other order, a crash between the two would leave that claim beside a
@@ -209,5 +209,5 @@ func (f *follower) admit() {
 		f.waiting, f.caughtUp = f.waiting[1:], true
 	}
 	f.serving = true
-	f.emit(Serve{Leader: f.leader, Epoch: f.epoch})
+	f.emit(Serve{Leader: f.leader, Epoch: f.epoch, PledgedSince: f.pledgedSince})
 }

@@ -76,6 +76,12 @@ type Config struct {
 	// MinSessionTimeout and MaxSessionTimeout bound what clients may ask for.
 	// The defaults are 2 and 20 ticks.
 	MinSessionTimeout, MaxSessionTimeout time.Duration
+	// ElectionGrace is how long a member that has lost its leader keeps its
+	// clients waiting, so that they never notice the election (electionGrace).
+	// None waits for more than a sixth of its session timeout. Zero closes their
+	// connections at once, as Apache does; zkd serve sets 2 s. It takes effect
+	// only under leaders that have it too.
+	ElectionGrace time.Duration
 
 	// MaxConnsPerAddr caps the connections from one IP address
 	// (maxClientCnxns). Zero means no cap.

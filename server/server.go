@@ -79,6 +79,12 @@ func (s *Server) Done() <-chan struct{} { return s.node.Done() }
 // Err returns the fault that stopped the server, or nil.
 func (s *Server) Err() error { return s.node.Err() }
 
+// Shutdown is a planned Close. The server stops accepting clients and is no
+// longer Serving. It answers every request that it has taken, and never applies
+// one that it has not. A leader hands over to its best follower. If ctx ends
+// first, the server is closed all the same, and the error wraps that of ctx.
+func (s *Server) Shutdown(ctx context.Context) error { return s.node.Shutdown(ctx) }
+
 // Close stops the server and returns once its goroutines, sockets and files are
 // gone. Sessions outlive it. It returns what Err does, and may be called again.
 // It does not wait for a Logger that has been stuck on one line for a second.

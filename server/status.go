@@ -66,6 +66,8 @@ type Status struct {
 	MinLatency, MeanLatency, MaxLatency time.Duration
 
 	Elections uint64 // how often it has looked for a leader
+	// What became of its clients in those elections: see [Config].ElectionGrace.
+	KeptConnections, ClosedConnections, ResubmittedWrites uint64
 	// Its syncs with a leader, by what the leader sent first.
 	DiffSyncs, TruncSyncs, SnapSyncs Histogram
 	Fsyncs                           Histogram // of the log
@@ -121,6 +123,7 @@ func (s *Server) Status() Status {
 		Snapshots:   histogram(n.Snapshots),
 	}
 	status.DroppedLogLines = logqueue.Dropped(s.node.Config().Log)
+	status.KeptConnections, status.ClosedConnections, status.ResubmittedWrites = n.Holds.Kept, n.Holds.Closed, n.Holds.Resubmitted
 	status.SyncedFollowers, status.SyncedObservers = n.SyncedLearners()
 	status.Learners, status.PendingSyncs = len(n.Quorum.Followers), n.Quorum.Barriers
 	status.LastProposalSize, status.MinProposalSize, status.MaxProposalSize = n.Proposals.Last, n.Proposals.Min, n.Proposals.Max

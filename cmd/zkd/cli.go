@@ -34,13 +34,17 @@ func cliCommand() *cobra.Command {
 	cmd.Example = `  export ` + remote.ServerVariable + `=zk1:2181,zk2:2181,zk3:2181
   zkd cli create --parents /app/config '{"level": "debug"}'
   zkd cli tree /app`
+	t.registerSession(cmd)
+	return cmd
+}
+
+func (t *cliTool) registerSession(cmd *cobra.Command) {
 	t.register(cmd)
 	flags := cmd.PersistentFlags()
 	flags.StringVarP(&t.servers, "server", "s", "", "connect string (default $"+remote.ServerVariable+", or else 127.0.0.1:2181)")
 	flags.StringArrayVar(&t.auth, "auth", nil, "a credential such as digest:USER:PASSWORD (default $"+remote.AuthVariable+")")
 	completeWords(cmd, "server")
 	completeWords(cmd, "auth")
-	return cmd
 }
 
 // command makes cmd call run with a session, and a context that ends after --timeout.

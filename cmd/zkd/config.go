@@ -62,6 +62,7 @@ func describeConfig(config zoocfg.Config) string {
 	line("syncLimit", c.SyncLimit)
 	line("minSessionTimeout", c.MinSessionTimeout.Milliseconds())
 	line("maxSessionTimeout", c.MaxSessionTimeout.Milliseconds())
+	line("electionGrace", c.ElectionGrace.Milliseconds())
 	line("maxClientCnxns", c.MaxConnsPerAddr)
 	line("maxCnxns", c.MaxConns)
 	line("jute.maxbuffer", c.MaxFrameSize)

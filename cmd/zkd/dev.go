@@ -32,7 +32,7 @@ type devOptions struct {
 	reconfig, readOnlyMode   bool
 	strict                   bool
 	superUser                string
-	peerTimeout              time.Duration
+	peerTimeout, grace       time.Duration
 	diffWindow               int
 }
 
@@ -67,6 +67,7 @@ serves a page that shows the ensemble, and an HTTP API that injects faults.`,
 	flags.BoolVar(&o.strict, "strict", false, "refuse a match that no request can fit, and exit with 1 if a one-time fault never struck")
 	flags.StringVar(&o.superUser, "super-user", "", "a digest login `NAME:PASSWORD` that passes every ACL check")
 	flags.DurationVar(&o.peerTimeout, "peer-timeout", 10*time.Second, "how long members bear a silent peer or a stuck disk")
+	flags.DurationVar(&o.grace, "election-grace", 0, "keep clients through an election that takes up to this long, as serve does for 2s")
 	flags.IntVar(&o.diffWindow, "diff-window", 0, "`bytes` of history that a leader keeps for a DIFF; 1 forces a SNAP (default 32 MiB)")
 	completeWords(cmd, "members", "1", "3", "5")
 	completeWords(cmd, "control", "127.0.0.1:8080")
@@ -126,6 +127,8 @@ func (o *devOptions) clusterOptions() ([]zktest.Option, error) {
 		return nil, fmt.Errorf("--port is %d: expected 0 to %d", o.port, last)
 	case o.peerTimeout < 10*time.Millisecond:
 		return nil, fmt.Errorf("--peer-timeout is %v: expected at least 10ms", o.peerTimeout)
+	case o.grace < 0:
+		return nil, fmt.Errorf("--election-grace is %v: expected 0 or more", o.grace)
 	case o.diffWindow < 0:
 		return nil, fmt.Errorf("--diff-window is %d: expected a number of bytes", o.diffWindow)
 	case o.superUser != "" && !isLogin:
@@ -138,6 +141,7 @@ func (o *devOptions) clusterOptions() ([]zktest.Option, error) {
 	options := []zktest.Option{
 		zktest.Members(o.members), zktest.Observers(o.observers), zktest.ClientAddrs(addrs...),
 		zktest.Dir(o.dataDir), zktest.FromBackup(o.backup), zktest.PeerTimeout(o.peerTimeout), zktest.DiffWindow(o.diffWindow),
+		zktest.ElectionGrace(o.grace),
 	}
 	if o.reconfig {
 		options = append(options, zktest.Reconfig())

@@ -55,6 +55,7 @@ func rootCommand() *cobra.Command {
 		devCommand(),
 		exploreCommand(),
 		exportCommand(),
+		handoverCommand(),
 		importCommand(),
 		logCommand(),
 		restoreCommand(),

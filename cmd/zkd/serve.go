@@ -1,10 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +21,9 @@ import (
 	"github.com/zkd/zkd/server"
 )
 
+// shutdownTimeout is well inside the 10 s after which Docker follows SIGTERM with SIGKILL.
+const shutdownTimeout = 5 * time.Second
+
 type serveOptions struct {
 	logOptions
 	dataDir string
@@ -29,7 +35,8 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [zoo.cfg]",
 		Short: "Run one server in the foreground",
-		Long: `Run one server in the foreground, until SIGTERM or SIGINT.
+		Long: `Run one server in the foreground, until SIGTERM or SIGINT. It then answers the
+requests that it has taken, and hands over if it leads.
 
 It reads Apache's zoo.cfg and myid, and the -D flags in SERVER_JVMFLAGS and
 JVMFLAGS. With no zoo.cfg it runs a standalone server on 127.0.0.1.`,
@@ -78,11 +85,21 @@ func (o *serveOptions) run(cmd *cobra.Command, args []string) error {
 	select {
 	case <-cmd.Context().Done():
 		log.Info("stopping on a signal")
-		return srv.Close()
+		return shutDown(srv, log)
 	case <-srv.Done():
 		_ = srv.Close() // Err has the cause
 		return srv.Err()
 	}
+}
+
+// shutDown fails only for a fault of the server's own, not for a client that outstayed it.
+func shutDown(srv *server.Server, log *slog.Logger) error {
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+	defer cancel()
+	if err := srv.Shutdown(ctx); errors.Is(err, context.DeadlineExceeded) {
+		log.Warn("stopped before every client had its replies", "waited", shutdownTimeout)
+	}
+	return srv.Err()
 }
 
 func (o *serveOptions) load(cmd *cobra.Command, args []string) (zoocfg.Config, error) {

@@ -111,3 +111,7 @@ func (m CreateMode) IsSequential() bool {
 
 // IsTTL reports whether the node has a time to live.
 func (m CreateMode) IsTTL() bool { return m == ModeTTL || m == ModeTTLSequential }
+
+// HandoverPath is zkd's own. The super user deletes it, or a member's id below it, to make the
+// leader yield. No such node exists.
+const HandoverPath = "/zookeeper/handover"

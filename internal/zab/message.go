@@ -49,6 +49,7 @@ type Notice struct {
 	Steps      uint64 // to its leader: a count that rises while it receives or stores what it was sent
 	Bid        uint64 // numbers its tries at leading, from one
 	YourBid    uint64 // the receiver's Bid, as last heard
+	StandBack  bool   // it has just yielded to another member, so the receiver should not stand
 }
 
 // FollowerInfo asks to follow, and gives the highest epoch that the sender has promised.
@@ -88,6 +89,8 @@ type NewLeader struct {
 	Epoch    uint32
 	Last     Zxid
 	Ensemble uint64 // the id in that history, committed or not, or else the one that it is about to get
+
+	PledgedSince uint32 // see quorum.Serve; the first release sends none
 }
 
 // AckNewLeader says that the sender's log and tree both hold everything up to Last.

@@ -98,6 +98,10 @@ func (f Filter) covers(path string) bool {
 func (r *Record) setTxn(txn *tree.Txn) {
 	r.Time, r.Op, r.Session, r.Xid = time.UnixMilli(txn.Time).UTC(), txn.Op.String(), hexID(txn.Session), txn.Xid
 	r.TimeoutMs, r.Summary = txn.TimeoutMs, txn.String()
+	if _, resumed := txn.Resumed(); resumed {
+		r.Op = "resumeSession"
+		return
+	}
 	if txn.Code != wire.OK {
 		r.Error = txn.Code.String()
 		return

@@ -104,7 +104,7 @@ func (c *Cluster) configure(m *member) server.Config {
 		DialPeer: c.peers.dialer(m.id), ClientTLS: m.tls, PeerTLS: m.tls,
 
 		TickTime: tick, InitLimit: 2 * syncLimit, SyncLimit: syncLimit,
-		MinSessionTimeout: o.minSession, MaxSessionTimeout: o.maxSession,
+		MinSessionTimeout: o.minSession, MaxSessionTimeout: o.maxSession, ElectionGrace: o.electionGrace,
 
 		MaxFrameSize: o.maxFrameSize, FourLetterWords: []string{"*"},
 		SuperDigest: o.superDigest, SASLUsers: o.saslUsers, RequireSASL: o.requireSASL,

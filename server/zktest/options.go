@@ -24,6 +24,7 @@ type options struct {
 
 	patience               time.Duration
 	peerTimeout            time.Duration
+	electionGrace          time.Duration
 	minSession, maxSession time.Duration
 	maxFrameSize           int
 	diffWindow             int
@@ -63,6 +64,8 @@ func newOptions(list ...Option) (options, error) {
 		return o, fmt.Errorf("SessionTimeouts(%v, %v): they must be in order, and between 1ms and 24 days", o.minSession, o.maxSession)
 	case o.peerTimeout < 10*time.Millisecond || o.patience <= 0:
 		return o, errors.New("PeerTimeout must be at least 10ms, and Patience positive")
+	case o.electionGrace < 0:
+		return o, fmt.Errorf("ElectionGrace(%v): it must not be negative", o.electionGrace)
 	case o.maxFrameSize < 64 || o.maxFrameSize > 64<<20 || o.diffWindow < 0:
 		return o, errors.New("MaxFrameSize must be between 64 bytes and 64 MiB, and DiffWindow not negative")
 	case o.requireSASL && o.saslUsers == nil:
@@ -104,6 +107,10 @@ func Patience(d time.Duration) Option { return func(o *options) { o.patience = d
 // PeerTimeout is how long members bear a silent peer or a stuck disk. The
 // default is 10 s, not counting time in which the whole process stood still.
 func PeerTimeout(d time.Duration) Option { return func(o *options) { o.peerTimeout = d } }
+
+// ElectionGrace lets members keep their clients through an election of up to d, as
+// zkd serve does for 2 s. By default they close every connection, as Apache does.
+func ElectionGrace(d time.Duration) Option { return func(o *options) { o.electionGrace = d } }
 
 // SessionTimeouts bounds what clients may ask for. The defaults are 100 ms and a day.
 func SessionTimeouts(shortest, longest time.Duration) Option {

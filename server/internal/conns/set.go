@@ -7,6 +7,7 @@
 package conns
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
 	"maps"
@@ -55,12 +56,13 @@ type Set struct {
 	accepted      uint64
 	closed        bool
 	lastComplaint time.Time
-	withheld      int // complaints since then
+	withheld      int           // complaints since then
+	emptied       chan struct{} // closed once the set is, and its last connection has gone
 }
 
 // NewSet returns an empty set, to be given to m's Start.
 func NewSet(cfg Config, m *member.Member, words Words) *Set {
-	s := &Set{cfg: cfg, member: m, words: words, all: map[*client]struct{}{}, perAddr: map[netip.Addr]int{}}
+	s := &Set{cfg: cfg, member: m, words: words, all: map[*client]struct{}{}, perAddr: map[netip.Addr]int{}, emptied: make(chan struct{})}
 	s.memory.init()
 	return s
 }
@@ -108,6 +110,9 @@ func (s *Set) remove(c *client) {
 	if s.perAddr[c.ip]--; s.perAddr[c.ip] == 0 {
 		delete(s.perAddr, c.ip)
 	}
+	if s.closed && len(s.all) == 0 {
+		close(s.emptied)
+	}
 }
 
 func (s *Set) list() []*client {
@@ -116,11 +121,35 @@ func (s *Set) list() []*client {
 	return slices.Collect(maps.Keys(s.all))
 }
 
+// close turns away all who come from now on.
+func (s *Set) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed && len(s.all) == 0 {
+		close(s.emptied)
+	}
+	s.closed = true
+}
+
+// Finish ends each connection in good order, behind all that is queued for it, so that no reply is
+// lost to a reset. It reports false if ctx ends first.
+func (s *Set) Finish(ctx context.Context) bool {
+	s.close()
+	left := s.list()
+	for _, c := range left {
+		c.out.shut()
+	}
+	select {
+	case <-s.emptied:
+		return true
+	case <-ctx.Done():
+		return len(left) == 0
+	}
+}
+
 // AbortAll implements member.Clients.
 func (s *Set) AbortAll() {
-	s.mu.Lock()
-	s.closed = true
-	s.mu.Unlock()
+	s.close()
 	for _, c := range s.list() {
 		c.out.abort()
 	}

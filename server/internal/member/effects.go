@@ -2,6 +2,7 @@ package member
 
 import (
 	"io"
+	"time"
 
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
@@ -50,8 +51,9 @@ func (m *Member) dispatchQuorum(effect quorum.Effect) {
 	case quorum.Step:
 		m.reach(e)
 	case quorum.Serve:
-		m.history.hint = ""
-		m.log.Info("serving clients", "leader", e.Leader, "epoch", e.Epoch)
+		m.reportServing(e)
+	case quorum.Halt:
+		m.history.halted = time.Now()
 	case quorum.Fail:
 		m.stopLocked(e.Err, false)
 	}

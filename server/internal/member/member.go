@@ -219,26 +219,21 @@ func (m *Member) Config() *Config { return &m.cfg }
 
 // WaitServing returns once the member serves clients with a quorum behind it.
 func (m *Member) WaitServing(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.changed.Broadcast()
-	})()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for {
-		switch status := m.replica.Status(); {
-		case m.err != nil:
-			return m.err
-		case m.stopped:
-			return ErrStopped
-		case status.Serving:
-			return nil
-		case ctx.Err() != nil:
-			return fmt.Errorf("not serving (%s): %w", m.whyIdle(status), ctx.Err())
-		}
-		m.changed.Wait()
+	served := m.await(ctx, func() bool {
+		status := m.replica.Status()
+		return status.Serving || status.Draining
+	})
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	switch status := m.replica.Status(); {
+	case m.err != nil:
+		return m.err
+	case m.stopped || status.Draining:
+		return ErrStopped
+	case !served:
+		return fmt.Errorf("not serving (%s): %w", m.whyIdle(status), ctx.Err())
 	}
+	return nil
 }
 
 // Pause freezes the member, as SIGSTOP would, until Resume.

@@ -25,13 +25,18 @@ func (p *ports) adopt(cfg *Config) {
 	p.self, _ = zab.Membership{Members: cfg.Replica.Quorum.Members}.Find(cfg.Replica.Quorum.ID)
 }
 
-func (p *ports) close() {
+func (p *ports) close() { p.closeEach(&p.client, &p.secure, &p.peer) }
+
+func (p *ports) closeToClients() { p.closeEach(&p.client, &p.secure) }
+
+// closeEach also keeps a reconfiguration from opening any port again.
+func (p *ports) closeEach(listeners ...*net.Listener) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.closed = true
-	for _, l := range []net.Listener{p.client, p.secure, p.peer} {
-		if l != nil {
-			_ = l.Close()
+	for _, l := range listeners {
+		if *l != nil {
+			_ = (*l).Close()
 		}
 	}
 }

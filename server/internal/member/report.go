@@ -6,6 +6,7 @@ import (
 
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
+	"github.com/zkd/zkd/server/internal/replica"
 )
 
 // history is what a member remembers of its reports and its disk.
@@ -13,6 +14,8 @@ type history struct {
 	Figures
 	looking   time.Time            // when the last election began
 	syncBegan map[zab.ID]time.Time // by the member at the other end
+	halted    time.Time            // when it last stopped serving
+	holds     replica.Holds        // as they stood when it last began to
 	// hint is what an operator may have to mend, for as long as the member has not served since.
 	hint string
 }
@@ -72,6 +75,18 @@ func (m *Member) report(r quorum.Report) {
 		h.hint = fmt.Sprintf("%s (%s)", votersDiffer, r.Reason)
 		m.log.Warn(h.hint)
 	}
+}
+
+// reportServing ends an election with what it cost this member's clients.
+func (m *Member) reportServing(e quorum.Serve) {
+	h, log := &m.history, m.log
+	before := h.holds
+	h.hint, h.holds = "", m.replica.Status().Holds
+	if m.cfg.Replica.ElectionGrace > 0 && !h.halted.IsZero() {
+		log = log.With("paused", time.Since(h.halted), "kept", h.holds.Kept-before.Kept,
+			"closed", h.holds.Closed-before.Closed, "resubmitted", h.holds.Resubmitted-before.Resubmitted)
+	}
+	log.Info("serving clients", "leader", e.Leader, "epoch", e.Epoch)
 }
 
 func (m *Member) logSync(message, role string, r quorum.Report, took time.Duration) {

@@ -57,6 +57,9 @@ func (m *Member) state() Status {
 	default:
 		s.Mode = "follower"
 	}
+	if s.Draining && !m.stopped {
+		s.Serving, s.Idle = false, "shutting down"
+	}
 	return s
 }
 

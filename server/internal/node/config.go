@@ -38,6 +38,7 @@ type Config[M ~memberFields] struct {
 	TickTime                             time.Duration
 	InitLimit, SyncLimit                 int
 	MinSessionTimeout, MaxSessionTimeout time.Duration
+	ElectionGrace                        time.Duration
 
 	MaxConnsPerAddr, MaxConns, MaxFrameSize int
 	FourLetterWords                         []string

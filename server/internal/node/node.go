@@ -3,6 +3,10 @@
 package node
 
 import (
+	"context"
+	"errors"
+	"fmt"
+
 	"github.com/zkd/zkd/internal/logqueue"
 	"github.com/zkd/zkd/server/internal/conns"
 	"github.com/zkd/zkd/server/internal/member"
@@ -34,6 +38,14 @@ func (p Plan) Start() (*Node, error) {
 		return nil, err
 	}
 	return n, nil
+}
+
+// Shutdown is a planned stop, as server.Server describes it.
+func (n *Node) Shutdown(ctx context.Context) error {
+	if n.Drain(ctx) && n.Conns.Finish(ctx) {
+		return n.Close()
+	}
+	return errors.Join(fmt.Errorf("closed before every client had its replies: %w", ctx.Err()), n.Close())
 }
 
 // State names what [member.Member.State] returns, for the fixture, which has a type called member.

@@ -103,6 +103,7 @@ func (c Config[M]) checkTimes(p *problems) {
 	p.require(c.MinSessionTimeout >= time.Millisecond, "MinSessionTimeout is %v: it must be at least 1ms", c.MinSessionTimeout)
 	p.require(c.MaxSessionTimeout <= maxTimeout, "MaxSessionTimeout is %v: it must be at most %v", c.MaxSessionTimeout, maxTimeout)
 	p.require(c.MinSessionTimeout <= c.MaxSessionTimeout, "MinSessionTimeout %v is above MaxSessionTimeout %v", c.MinSessionTimeout, c.MaxSessionTimeout)
+	p.require(c.ElectionGrace >= 0, "ElectionGrace is %v: it must not be negative", c.ElectionGrace)
 	p.require(c.ContainerCheckInterval > 0, "ContainerCheckInterval is %v: it must be positive", c.ContainerCheckInterval)
 }
 

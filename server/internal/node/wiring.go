@@ -101,6 +101,7 @@ func (c Config[M]) forReplica(ticks func(time.Duration) int) replica.Config {
 		SweepInterval:     c.ContainerCheckInterval,
 		CheckpointBytes:   4 << 20,
 		GraceTicks:        ticks(time.Second),
+		ElectionGrace:     c.ElectionGrace,
 		ReadOnly:          c.ReadOnlyMode,
 		SASLUsers:         maps.Clone(c.SASLUsers),
 		RequireSASL:       c.RequireSASL,

@@ -16,8 +16,15 @@ type waitingWrite struct {
 // submit sends a request on its way to the log. It does not go through tell,
 // which would put every write on the heap.
 func (r *Replica) submit(c *Conn, q *request) {
-	w := writeNote{conn: c.id, caller: tree.Caller{Session: c.session, Identities: c.identities}, xid: q.Xid, op: q.Op, body: q.Body}
-	q.sent, q.Body = true, nil
+	if !q.sent {
+		q.sent, q.identities = true, uint16(len(c.identities))
+	}
+	// One that is submitted again is judged without the logins that came behind it.
+	caller := tree.Caller{Session: c.session, Identities: c.identities[:q.identities]}
+	w := writeNote{conn: c.id, caller: caller, xid: q.Xid, op: q.Op, body: q.Body}
+	if r.holding.epoch == 0 {
+		q.Body = nil // it will never be needed again
+	}
 	switch {
 	case len(r.waiting) > 0 || !r.node.HasRoom():
 		r.waiting = append(r.waiting, waitingWrite{c, w.encode()})

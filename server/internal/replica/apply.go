@@ -117,6 +117,10 @@ func (r *Replica) applyEntry(entry zab.Entry, d *decoded) error {
 // the reads that waited behind it. ZooKeeper promises that a client gets an event before it
 // can see the change that caused it.
 func (r *Replica) publish(txn *tree.Txn, outcome *tree.Outcome) {
+	if to, ok := txn.Resumed(); ok {
+		r.resumed(txn.Session, to)
+		return
+	}
 	var asker *Conn
 	if txn.Origin.Member == r.cfg.Quorum.ID {
 		asker = r.conns.byID[txn.Origin.Conn]

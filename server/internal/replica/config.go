@@ -33,6 +33,8 @@ type Config struct {
 	// so that a fail-over costs a client no back-off. Read-only mode starts after it.
 	GraceTicks int
 	ReadOnly   bool
+	// ElectionGrace is how long clients are kept through an election. Zero closes them at once.
+	ElectionGrace time.Duration
 
 	SASLUsers   map[string]string // nil turns SASL off
 	RequireSASL bool

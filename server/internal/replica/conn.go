@@ -18,10 +18,14 @@ type Conn struct {
 	state connState
 
 	hello   wire.ConnectRequest
-	early   [][]byte // frames that came before the handshake was answered
+	early   [][]byte // frames that came before the handshake was answered, or while it was held
 	session int64
 	timeout time.Duration
 	heard   atomic.Bool // since the last tick; reads set it under the read lock
+
+	held      bool      // through an election: see hold.go
+	heldUntil time.Time // zero once it has heard from us again
+	reported  bool      // a sign of its life has gone to the leader since it was last held
 
 	identities []acl.Identity
 	exchange   *sasl.Exchange
@@ -74,6 +78,7 @@ func (c *Conn) reply(xid int32, zxid int64, code wire.Code, body []byte) {
 func (c *Conn) send(frame []byte) []byte {
 	const keep = 16 << 10
 	c.out.Send(frame)
+	c.heldUntil = time.Time{}
 	if cap(frame) > keep {
 		return nil
 	}
@@ -126,8 +131,11 @@ func (r *Replica) Hangup(c *Conn) {
 	if t.bySession[c.session] == c {
 		delete(t.bySession, c.session)
 	}
+	if c.held {
+		r.holding.Closed++
+	}
 	r.collectHeard(c)
 	r.watches.Drop(c)
-	c.state, c.queue, c.early, c.queuedBytes = closed, nil, nil, 0
+	c.state, c.held, c.queue, c.early, c.queuedBytes = closed, false, nil, nil, 0
 	c.out.Close()
 }

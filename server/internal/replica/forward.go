@@ -41,7 +41,7 @@ func (f *forwarded) remove(q request) {
 // forward sends the leader each write that may pass the requests ahead of it.
 func (r *Replica) forward(c *Conn) {
 	f := &c.forwarded
-	for r.mode == serving && !c.stalled && f.requests < len(c.queue) && (f.expected == 0 || f.expected <= min(c.out.Room(), maxExpected)) {
+	for r.mode == serving && !c.held && !c.stalled && f.requests < len(c.queue) && (f.expected == 0 || f.expected <= min(c.out.Room(), maxExpected)) {
 		r.forwardNext(c)
 	}
 }

@@ -27,6 +27,8 @@ func (r *Replica) handshake(c *Conn, frame []byte) {
 func (r *Replica) admit(c *Conn) {
 	switch {
 	case c.state != awaitingQuorum:
+	case r.draining:
+		r.Hangup(c)
 	case r.mode == unavailable && r.expectsLeader():
 	case r.mode == unavailable || r.lagsBehind(c.hello.LastZxidSeen):
 		r.Hangup(c)
@@ -64,25 +66,37 @@ func (r *Replica) finishResume(c *Conn) {
 	r.welcome(c, session)
 }
 
-// welcome gives a connection its session, in place of any earlier connection here, and handles
-// what the client sent while it waited.
-func (r *Replica) welcome(c *Conn, session tree.Session) {
-	if previous := r.conns.bySession[session.ID]; previous != nil {
+// assign gives a connection its session, in place of any earlier connection here.
+func (r *Replica) assign(c *Conn, session int64) {
+	if previous := r.conns.bySession[session]; previous != nil && previous != c {
 		r.Hangup(previous)
 	}
-	r.conns.bySession[session.ID] = c
-	c.session, c.state = session.ID, open
+	r.conns.bySession[session], c.session = c, session
+}
+
+// welcome answers a handshake, and handles what the client sent while it waited.
+func (r *Replica) welcome(c *Conn, session tree.Session) {
+	r.assign(c, session.ID)
+	c.state, c.hello.Password = open, nil
 	c.markHeard()
-	c.out.Send(wire.ConnectResponse{
+	c.send(wire.ConnectResponse{
 		TimeoutMs:   int32(c.timeout.Milliseconds()),
 		Session:     session.ID,
 		Password:    session.Password,
 		ReadOnly:    r.mode == readOnly,
 		HasReadOnly: c.hello.HasReadOnly,
 	}.AppendFrame(nil))
+	r.closeIfDrained(c)
+	r.handleEarly(c)
+}
 
+// handleEarly takes the frames that had to wait.
+func (r *Replica) handleEarly(c *Conn) {
 	early := c.early
-	c.early, c.queuedBytes, c.hello = nil, 0, wire.ConnectRequest{}
+	c.early = nil
+	for _, frame := range early {
+		c.queuedBytes -= len(frame)
+	}
 	for _, frame := range early {
 		r.Handle(c, frame)
 	}

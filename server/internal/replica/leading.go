@@ -52,7 +52,7 @@ type slot struct {
 func (s slot) ms() int64 { return s.now.UnixMilli() }
 
 // nextSlot fails once this leader is on its way out. A request is then
-// dropped, and its client learns of that by losing its connection.
+// dropped: its member submits it to the next leader, or closes the connection.
 func (r *Replica) nextSlot() (slot, bool) {
 	zxid, ok := r.node.NextZxid()
 	if !ok || r.lead == nil {
@@ -86,6 +86,7 @@ func (w writeNote) act(r *Replica, from zab.ID) {
 	}
 	origin := tree.Origin{Member: from, Conn: w.conn}
 	lease := r.lead.leases[w.caller.Session]
+	successor, isHandover := r.asksForHandover(w)
 	switch {
 	case lease == nil:
 		// Its close is already in the log, and will close the connection.
@@ -98,6 +99,8 @@ func (w writeNote) act(r *Replica, from zab.ID) {
 		r.closeSession(at, w.caller.Session, origin, w.xid)
 	case w.op == wire.OpReconfig:
 		r.reconfigure(at, w, origin)
+	case isHandover:
+		r.handOverOnRequest(at, w, successor, origin)
 	default:
 		r.propose(r.lead.planner.Write(at.zxid, at.ms(), w.caller, w.op, w.body), origin, w.xid)
 	}

@@ -9,20 +9,27 @@ import (
 
 func (r *Replica) serve(e quorum.Serve) {
 	r.mode, r.leader = serving, e.Leader
+	r.settle(e)
 	if e.Leader == r.cfg.Quorum.ID {
 		r.startLeading(e.Unlogged)
 	}
+	r.releaseHeld()
 	r.conns.each(r.admit)
 }
 
-// halt drops every client that was admitted: what became of their requests is
-// no longer known here.
+// halt holds or drops every client that was admitted: what became of their
+// requests is no longer known here.
 func (r *Replica) halt() {
 	r.conns.each(func(c *Conn) {
-		if c.state > awaitingQuorum {
+		switch {
+		case c.state <= awaitingQuorum:
+		case r.mode == serving && r.cfg.ElectionGrace > 0:
+			r.hold(c)
+		default:
 			r.Hangup(c)
 		}
 	})
+	r.reviewHeld()
 	r.mode, r.leader, r.lead = unavailable, zab.Nobody, nil
 	r.idleTicks, r.heard, r.expected = 0, nil, digestAt{}
 }
@@ -31,12 +38,14 @@ func (r *Replica) expectsLeader() bool {
 	return r.idleTicks < r.cfg.GraceTicks && r.node.Status().Connected
 }
 
-// waitForQuorum is the tick of a member that is not serving. After the grace period it may go
-// read-only, but only with a tree that is all committed, and never in quarantine.
+// waitForQuorum is the tick of a member that is not serving. After the grace period, and once it
+// holds no client, it may go read-only, but only with a tree that is all committed, and never in
+// quarantine.
 func (r *Replica) waitForQuorum() {
 	r.idleTicks++
 	r.heard = nil
-	if r.cfg.ReadOnly && r.idleTicks >= r.cfg.GraceTicks && !r.tree.Tentative() {
+	anyHeld := r.reviewHeld()
+	if r.cfg.ReadOnly && !anyHeld && r.idleTicks >= r.cfg.GraceTicks && !r.tree.Tentative() {
 		status := r.node.Status()
 		if status.Role == zab.Looking && status.Epochs.Standing == zab.Intact && status.Committed == r.applied {
 			r.mode = readOnly

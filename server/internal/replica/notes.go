@@ -24,6 +24,7 @@ const (
 	tagHeard
 	tagMoved
 	tagDigest
+	tagKept // only to a leader that has pledged, since the first release does not know it
 )
 
 // Notes to the leader.
@@ -47,6 +48,12 @@ type (
 		session  int64
 		timeout  time.Duration
 		password []byte
+	}
+	// keptNote claims a session for the connection that was held through an election.
+	keptNote struct {
+		conn    uint64
+		session int64
+		timeout time.Duration
 	}
 	// heardNote lists sessions whose clients have shown life, so that they do not expire.
 	heardNote struct{ sessions []int64 }
@@ -96,6 +103,10 @@ func (n resumeNote) encode() []byte {
 	return wire.AppendBuffer(wire.AppendInt64(b, int64(n.timeout)), n.password)
 }
 
+func (n keptNote) encode() []byte {
+	return wire.AppendInt64(wire.AppendInt64(startNote(tagKept, n.conn, 0), n.session), int64(n.timeout))
+}
+
 func (n heardNote) encode() []byte {
 	b := startNote(tagHeard, uint64(len(n.sessions)), 8*len(n.sessions))
 	for _, session := range n.sessions {
@@ -129,6 +140,8 @@ func decodeNote(data []byte) note {
 		n = openNote{conn: first, timeout: time.Duration(in.Int64())}
 	case tagResume:
 		n = resumeNote{conn: first, session: in.Int64(), timeout: time.Duration(in.Int64()), password: in.Buffer()}
+	case tagKept:
+		n = keptNote{conn: first, session: in.Int64(), timeout: time.Duration(in.Int64())}
 	case tagHeard:
 		var h heardNote
 		for left := first; left > 0 && in.Err() == nil; left-- {

@@ -43,6 +43,8 @@ type Replica struct {
 	conns       connTable
 	heard       []int64        // sessions heard from since the last tick
 	waiting     []waitingWrite // for room on the way to the log, oldest first
+	holding     holding
+	draining    bool // for a planned stop
 	checkpoints checkpoints
 
 	shortestTimeout time.Duration // among conns, as of the last tick
@@ -72,10 +74,12 @@ func New(cfg Config, disk store.Recovered) (*Replica, error) {
 		consensus.Origin = uint32(digest>>32^digest) | 1
 	}
 	if cfg.Standalone {
+		cfg.ElectionGrace = 0 // there is no other leader to wait for
 		// No membership that it finds may bind it, nor may its own bind an ensemble grown from it.
 		consensus.Override, consensus.Dynamic = true, false
 		consensus.WindowBytes = 1 // nobody will ask for a DIFF
 	}
+	consensus.Pledge = cfg.ElectionGrace > 0 // to log each resume
 	node, err := quorum.New(consensus, quorum.Stored{
 		Epochs:      disk.Epochs,
 		Snapshot:    disk.Snapshot,
@@ -155,13 +159,19 @@ func (r *Replica) Next() (Effect, bool) {
 func (r *Replica) absorb(effect quorum.Effect) bool {
 	switch e := effect.(type) {
 	case quorum.Apply:
-		r.apply(e)
+		// A diff is applied before its ack in any case. What is committed can wait for Serve.
+		if !r.gather(e.Entries) || e.Tentative {
+			r.apply(e)
+		}
 	case quorum.Confirm:
-		r.tree.Confirm()
+		if r.holding.diff == nil { // or it is undone once more, at Serve
+			r.tree.Confirm()
+		}
 	case quorum.Rollback:
 		r.tree.Rollback()
-		r.applied = e.Committed
+		r.applied, r.holding.diff = e.Committed, nil
 	case quorum.Restore:
+		r.closeHeld()
 		r.tree, r.installed, r.applied = r.installed, nil, e.Zxid
 		r.checkpoints.newest, r.checkpoints.logBytes = e.Zxid, 0
 	case quorum.Deliver:
@@ -180,6 +190,10 @@ func (r *Replica) absorb(effect quorum.Effect) bool {
 	case quorum.Report:
 		if r.mode == readOnly && (e.Event == quorum.Elected || e.Event == quorum.LeaderChosen) {
 			r.halt() // read-only clients must be gone before a sync makes the tree tentative
+		}
+		if e.Event == quorum.RoleEnded && r.holding.diff != nil { // it was confirmed, and no Serve came
+			r.closeHeld()
+			r.replayDiff()
 		}
 		return true
 	default:

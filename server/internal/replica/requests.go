@@ -13,9 +13,10 @@ import (
 // the leader ahead of their turn, so that they pipeline: see forward.go.
 type request struct {
 	wire.Request
-	size     int  // the memory that it takes, here or on its way to the leader
-	expected int  // the size of its reply, as judged when it was forwarded
-	sent     bool // it has gone to the leader, and its txn or barrier will answer it
+	size       int    // the memory that it takes, here or on its way to the leader
+	expected   int    // the size of its reply, as judged when it was forwarded
+	sent       bool   // it has gone to the leader, and its txn or barrier will answer it
+	identities uint16 // how many its connection had by then
 }
 
 func parseRequest(frame []byte) (request, bool) {
@@ -34,7 +35,7 @@ func (q request) isLogged() bool {
 // One connection's frames must not be handled concurrently.
 func (r *Replica) TryRead(c *Conn, frame []byte) bool {
 	q, ok := parseRequest(frame)
-	if !ok || !q.isRead() || c.state != open || len(c.queue) > 0 || r.lacksLogin(c) {
+	if !ok || !q.isRead() || c.state != open || c.held || len(c.queue) > 0 || r.lacksLogin(c) {
 		return false
 	}
 	c.markHeard()
@@ -48,15 +49,15 @@ func (r *Replica) TryRead(c *Conn, frame []byte) bool {
 // Handle takes a client's next frame, without its length, and keeps no
 // reference to it.
 func (r *Replica) Handle(c *Conn, frame []byte) {
-	switch c.state {
-	case awaitingHello:
+	switch {
+	case c.state >= closing:
+	case c.state == awaitingHello:
 		r.handshake(c, frame)
-	case awaitingQuorum, awaitingLeader:
+	case c.state != open || c.held:
 		c.early = append(c.early, bytes.Clone(frame))
 		c.queuedBytes += len(frame)
-	case open:
+	default:
 		r.handleRequest(c, frame)
-	case closing, closed:
 	}
 }
 
@@ -105,11 +106,16 @@ func (r *Replica) Proceed(c *Conn) {
 // advance answers from the head of the queue until a request has to wait, and forwards what it can
 // of the rest.
 func (r *Replica) advance(c *Conn) {
+	if r.mode == unavailable {
+		return // it is held, and hears nothing
+	}
 	for len(c.queue) > 0 && !c.queue[0].sent && !c.stalled {
 		q := c.queue[0]
 		switch {
 		case q.isRead():
 			r.answerFirst(c)
+		case c.held: // until the writes that did not survive have been sent again
+			return
 		case !q.isLogged() && q.Op != wire.OpSync:
 			c.reply(q.Xid, -1, wire.Unimplemented, nil)
 			r.Hangup(c)
@@ -123,6 +129,7 @@ func (r *Replica) advance(c *Conn) {
 		}
 	}
 	r.forward(c)
+	r.closeIfDrained(c)
 }
 
 // push moves the queue back to the front of its slots when it reaches their end, so that a steady

@@ -29,11 +29,20 @@ func (n openNote) act(r *Replica, from zab.ID) {
 // refuses a write that is still on its way from the old one, which could otherwise land behind
 // the client's later requests.
 func (n resumeNote) act(r *Replica, from zab.ID) {
-	if r.lead == nil {
+	at, ok := r.nextSlot()
+	if !ok {
+		return // and the barrier behind this note never passes
+	}
+	if session, live := r.lead.planner.Session(n.session); !live || !hasPassword(session, n.password) {
 		return
 	}
-	if session, live := r.lead.planner.Session(n.session); live && hasPassword(session, n.password) {
-		r.lead.grant(n.session, n.timeout, r.cfg.Now(), tree.Origin{Member: from, Conn: n.conn})
+	owner := tree.Origin{Member: from, Conn: n.conn}
+	r.lead.grant(n.session, n.timeout, at.now, owner)
+	// The next leader will not know the owner, so members that hold connections learn it from the log.
+	// The client is welcomed only after a barrier, and so after this has committed. (H5)
+	if r.cfg.ElectionGrace > 0 {
+		txn := r.lead.planner.ResumeSession(at.zxid, at.ms(), n.session, owner)
+		r.propose(txn, txn.Origin, 0)
 	}
 }
 
@@ -53,7 +62,7 @@ func (r *Replica) collectHeard(c *Conn) {
 	// The outlet is asked first. Its word would otherwise be kept for the next tick, which may be far off.
 	if c.session != 0 && c.out.Vouches() || c.heard.Load() {
 		c.heard.Store(false)
-		r.heard = append(r.heard, c.session)
+		c.reported, r.heard = true, append(r.heard, c.session)
 	}
 }
 

@@ -18,6 +18,8 @@ type Status struct {
 	Tentative  bool     // the tree must not be shown to anyone but a test
 	Checkpoint zab.Zxid // of the newest stored snapshot
 	Waiting    int      // writes that the leader has no room for yet
+	Draining   bool     // it takes no more requests, and is about to stop
+	Holds      Holds
 }
 
 // Status needs only the read lock.
@@ -30,6 +32,8 @@ func (r *Replica) Status() Status {
 		Tentative:  r.tree.Tentative(),
 		Checkpoint: r.checkpoints.newest,
 		Waiting:    len(r.waiting),
+		Draining:   r.draining,
+		Holds:      r.holding.Holds,
 	}
 }
 
@@ -60,6 +64,5 @@ func (r *Replica) Lease(session int64) (Lease, bool) {
 // Abstain keeps this member from standing for election, or lets it again.
 func (r *Replica) Abstain(abstain bool) { r.node.Abstain(abstain) }
 
-// Yield makes a leader step down once successor holds its whole history. The
-// successor wins the election if all others abstain.
+// Yield makes a leader step down once successor holds its whole history.
 func (r *Replica) Yield(successor zab.ID) { r.node.Yield(successor) }

@@ -92,6 +92,26 @@ func (p *Planner) Refuse(z zab.Zxid, nowMs, session int64, op wire.Op, code wire
 	return txn
 }
 
+// Answer is Refuse for any code, and an op whose reply has no body. A txn that succeeds must
+// have a change, so it gets a check of the root, which changes nothing.
+func (p *Planner) Answer(z zab.Zxid, nowMs, session int64, op wire.Op, code wire.Code) *Txn {
+	txn := p.Refuse(z, nowMs, session, op, code)
+	if code == wire.OK {
+		txn.Changes = append(txn.Changes, Change{Op: wire.OpCheck, Path: "/"})
+	}
+	return txn
+}
+
+// Exists reports whether a node will be there once all that is planned has been applied.
+func (p *Planner) Exists(path string) bool { return p.future.node(path).exists }
+
+// ResumeSession plans the record of a session's move to another connection. See [Txn.Resumed].
+func (p *Planner) ResumeSession(z zab.Zxid, nowMs, session int64, to Origin) *Txn {
+	txn := p.Refuse(z, nowMs, session, wire.OpCreateSession, wire.SessionMoved)
+	txn.Origin = Origin{to.Member, ^to.Conn}
+	return txn
+}
+
 // OpenSession plans a new session. The txn fails if its ID is zero or in use.
 func (p *Planner) OpenSession(z zab.Zxid, nowMs int64, s Session) *Txn {
 	if _, open := p.Session(s.ID); open || s.ID == 0 {

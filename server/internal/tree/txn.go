@@ -46,6 +46,13 @@ type Change struct {
 	Code    wire.Code  // error: what this part of a failed multi reports
 }
 
+// Resumed returns the connection that the txn's session has moved to, if it records that. It is
+// dressed as a failed createSession, which the first release applies as nothing, and its
+// connection is inverted, so that the first release answers nobody with it.
+func (txn *Txn) Resumed() (to Origin, ok bool) {
+	return Origin{txn.Origin.Member, ^txn.Origin.Conn}, txn.Op == wire.OpCreateSession && txn.Code == wire.SessionMoved
+}
+
 // Paths returns the paths that the txn names.
 func (txn *Txn) Paths() []string {
 	var paths []string
@@ -60,6 +67,9 @@ func (txn *Txn) Paths() []string {
 // String describes the txn on one line. It shows no data and no secrets, and
 // quotes paths.
 func (txn *Txn) String() string {
+	if to, ok := txn.Resumed(); ok {
+		return fmt.Sprintf("session %#x resumed on member %d", uint64(txn.Session), to.Member)
+	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "session %#x xid %d", uint64(txn.Session), txn.Xid)
 	if len(txn.Changes) != 1 || txn.Changes[0].Op != txn.Op {

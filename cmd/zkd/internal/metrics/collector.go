@@ -40,8 +40,7 @@ func (s scrape) apache(status server.Status) {
 	if status.Mode != server.ModeUnavailable {
 		s.monitored(status)
 	}
-	elections := prometheus.NewDesc("looking_count", "How often this member has looked for a leader.", nil, nil)
-	s.metrics <- prometheus.MustNewConstMetric(elections, prometheus.CounterValue, float64(status.Elections))
+	s.counter("looking_count", "How often this member has looked for a leader.", status.Elections)
 	s.summary("fsynctime", "Fsyncs of the log, in milliseconds.", status.Fsyncs)
 	s.summary("snapshottime", "Snapshots taken, in milliseconds.", status.Snapshots)
 	s.summary("follower_sync_time", "Syncs with a leader, in milliseconds.", status.DiffSyncs, status.TruncSyncs, status.SnapSyncs)
@@ -95,8 +94,10 @@ func (s scrape) own(status server.Status) {
 	// A whole zxid would not fit a float.
 	s.gauge("zkd_zxid_counter", "The low half of the last committed zxid.", float64(uint32(status.Zxid)), nil)
 	s.gauge("zkd_unsent_bytes", "Memory held by replies and events that clients have not taken.", float64(status.UnsentBytes), nil)
-	dropped := prometheus.NewDesc("zkd_dropped_log_lines_total", "Log lines that were dropped, since the log was not being read.", nil, nil)
-	s.metrics <- prometheus.MustNewConstMetric(dropped, prometheus.CounterValue, float64(status.DroppedLogLines))
+	s.counter("zkd_dropped_log_lines_total", "Log lines that were dropped, since the log was not being read.", status.DroppedLogLines)
+	s.counter("zkd_election_connections_kept_total", "Client connections that went on after an election.", status.KeptConnections)
+	s.counter("zkd_election_connections_closed_total", "Client connections that were held for an election, and ended in it.", status.ClosedConnections)
+	s.counter("zkd_election_writes_resubmitted_total", "Writes that a leader lost, and that were submitted again.", status.ResubmittedWrites)
 	for kind, syncs := range map[string]server.Histogram{"diff": status.DiffSyncs, "trunc": status.TruncSyncs, "snap": status.SnapSyncs} {
 		s.histogram("zkd_sync_duration_seconds", "This member's syncs with a leader.", syncs, prometheus.Labels{"kind": kind})
 	}
@@ -106,6 +107,10 @@ func (s scrape) own(status server.Status) {
 
 func (s scrape) gauge(name, help string, value float64, labels prometheus.Labels) {
 	s.metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
+}
+
+func (s scrape) counter(name, help string, value uint64) {
+	s.metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), prometheus.CounterValue, float64(value))
 }
 
 func (s scrape) summary(name, help string, parts ...server.Histogram) {

@@ -102,6 +102,7 @@ func (l *loader) timing(c *server.Config) {
 	default:
 		l.expected("maxSessionTimeout", fmt.Sprintf("at least minSessionTimeout, which is %d", low))
 	}
+	c.ElectionGrace = time.Duration(l.number("electionGrace", 2000, 0, math.MaxInt32)) * time.Millisecond
 	c.ContainerCheckInterval = l.milliseconds("znode.container.checkIntervalMs", time.Minute, longestInterval)
 }
 
