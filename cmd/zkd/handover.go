@@ -64,7 +64,7 @@ func (t *cliTool) handOver(cmd *cobra.Command, args []string) error {
 		err := t.askToYield(ctx, fmt.Sprint(wire.HandoverPath, "/", *result.Leader))
 		if errors.Is(err, client.ErrNodeExists) {
 			return printResult(&t.output, result, "member %d leads\n", *result.Leader)
-		} else if err != nil {
+		} else if err != nil && !errors.Is(err, client.ErrUnknownOutcome) { // the election may have closed the connection
 			return err
 		}
 	}
@@ -80,8 +80,8 @@ func (t *cliTool) askToYield(ctx context.Context, path string) error {
 		return errors.New("no such follower could take over: a successor must be a voter that has synced with the leader, and is not quarantined")
 	case errors.Is(err, client.ErrNoNode):
 		return errors.New("the leader cannot hand over: it is Apache's server, or an older release of zkd")
-	case err != nil && !errors.Is(err, client.ErrUnknownOutcome): // the election may have closed the connection
+	case err != nil:
 		return err
 	}
-	return t.zk.Sync(ctx, "/")
+	return t.zk.Sync(ctx)
 }

@@ -42,7 +42,7 @@ type controls struct {
 func main() {
 	onlyPlant := flag.Bool("plant", false, "only check that each fault still fits the code")
 	flag.Parse()
-	faults := slices.Concat(protocolFaults(), operatorFaults(), loadFaults(), systemFaults(), clientFaults())
+	faults := slices.Concat(protocolFaults(), holdFaults(), operatorFaults(), loadFaults(), systemFaults(), clientFaults())
 	faults = slices.DeleteFunc(faults, func(f fault) bool { return !strings.Contains(f.name, flag.Arg(0)) })
 	if err := run(faults, *onlyPlant); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)

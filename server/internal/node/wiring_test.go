@@ -49,7 +49,7 @@ func TestEverySettingReachesThePlan(t *testing.T) {
 		MinSessionTimeout: time.Second, MaxSessionTimeout: time.Hour, MaxConnsPerAddr: 7, MaxConns: 7, MaxFrameSize: 700,
 		FourLetterWords: []string{"ruok"}, SuperDigest: "a:b", SkipACL: true, SASLUsers: map[string]string{"a": "b"}, RequireSASL: true,
 		ExtendedTypes: true, ContainerCheckInterval: time.Second, EnforceQuota: true, NoSync: true, SnapshotsKept: 7,
-		DisableAutoCreate: true, Reconfig: true, DisableStandalone: true, ReadOnlyMode: true,
+		ElectionGrace: time.Second, DisableAutoCreate: true, Reconfig: true, DisableStandalone: true, ReadOnlyMode: true,
 	})
 	spell := func(c config) string {
 		p := plan(t, c)

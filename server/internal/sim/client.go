@@ -39,6 +39,8 @@ type connection struct {
 	due       time.Duration // of the newest frame on its way
 	lag       time.Duration // added to each
 	active    time.Duration // when it last heard anything, or was opened
+	heldSince time.Time     // on its member's clock; zero unless an election keeps it waiting
+	lastWrite *call
 }
 
 type call struct {
@@ -47,6 +49,11 @@ type call struct {
 	path    string
 	watch   bool
 	exposed zab.Zxid // the highest that any client had seen when it was made
+
+	previous *call // of a write, the one before it on its connection
+	arrived  bool
+	untaken  bool // it arrived at a member that was draining
+	chosen   bool
 
 	done bool
 	answer
@@ -72,7 +79,7 @@ func (c *client) connect(m *member) {
 		TimeoutMs:    int32(c.w.sessionTimeout.Milliseconds()),
 		Session:      c.session,
 		Password:     c.password[:],
-	}.AppendFrame(nil))
+	}.AppendFrame(nil), &call{})
 }
 
 // lose gives the connection up. The server hears of that after the last request.
@@ -92,7 +99,10 @@ func (c *client) call(op wire.Op, path string, watch bool, body []byte) *call {
 	q := &call{xid: c.lastXid, op: op, path: path, watch: watch, exposed: c.w.check.exposed}
 	c.w.logf("%s asks #%d %v %s", c.name, q.xid, op, path)
 	c.conn.pending = append(c.conn.pending, q)
-	c.conn.transmit(wire.AppendRequest(nil, q.xid, op, body))
+	if op.IsWrite() || op == wire.OpCloseSession {
+		c.w.check.sentWrite(c.conn, q)
+	}
+	c.conn.transmit(wire.AppendRequest(nil, q.xid, op, body), q)
 	return q
 }
 
@@ -120,10 +130,11 @@ func (c *client) ping() *call { return c.call(wire.OpPing, "", false, nil) }
 
 func (c *client) value() []byte { return fmt.Appendf(nil, "%s#%d", c.name, c.lastXid+1) }
 
-func (conn *connection) transmit(frame []byte) {
+func (conn *connection) transmit(frame []byte, q *call) {
 	conn.arrive(func() {
 		m, r := conn.member, conn.process.replica
-		closing := slices.ContainsFunc(conn.pending, func(q *call) bool { return q.op == wire.OpCloseSession })
+		q.arrived, q.untaken = true, conn.process.status.Draining
+		closing := q.untaken || slices.ContainsFunc(conn.pending, func(q *call) bool { return q.op == wire.OpCloseSession })
 		if id := conn.inner.Session(); id != 0 && conn.client.conn == conn && conn.process.status.Serving && !closing {
 			m.heard = append(m.heard, id)
 		}
@@ -187,7 +198,7 @@ func (conn *connection) Send(frame []byte) {
 	if c.conn != conn {
 		return
 	}
-	conn.active = c.w.now
+	conn.active, conn.heldSince = c.w.now, time.Time{}
 	if !conn.ready {
 		c.onHandshake(frame[4:])
 		return

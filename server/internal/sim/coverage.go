@@ -38,6 +38,13 @@ const (
 	stoppedListening  = "links unread behind the disk"
 	ledOnAfterStall   = "leader led on after a stall"
 	servedPastNarrow  = "others served past dropped packets"
+	kept              = "connection kept"
+	keptByLeader      = "connection kept by a new leader"
+	keptThroughTrunc  = "connection kept through a TRUNC"
+	heldAgain         = "connection held again before it heard anything"
+	heldAndClosed     = "connection held and closed"
+	resubmitted       = "write submitted again"
+	handedOver        = "handover before a stop"
 )
 
 func crashAt(step quorum.Step) string { return fmt.Sprint("crash at: ", step) }
@@ -50,6 +57,7 @@ func Paths() []string {
 		reconfigured, jointElection, sessionExpired, sessionResumed, watchFired, watchCaughtUp,
 		frayedByDamage, refusedToStart, mistyped, slipUndone, forked, misconfigured, overridden, majorityServed,
 		heardInPart, waitedForRoom, stoppedListening, ledOnAfterStall, servedPastNarrow,
+		kept, keptByLeader, keptThroughTrunc, heldAgain, heldAndClosed, resubmitted, handedOver,
 	}
 	for step := quorum.EpochAccepted; step <= quorum.UpToDate; step++ {
 		paths = append(paths, crashAt(step))

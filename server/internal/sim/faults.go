@@ -20,6 +20,7 @@ func (r *run) chooseFaults() {
 		r.breakLink, func(m *member) { r.partition(m) }, r.cutOff, r.blockOneWay, r.freeze,
 		r.hangDisk, r.failDisk, r.fillDisk, r.handOver, r.quieten, r.strand, r.throttle, r.partitionForGood,
 		r.slowForGood, r.dropLargePackets, r.stallLeader,
+		r.desert, r.electTwice, r.shutDown,
 	}
 	if r.operator {
 		all = append(all, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.slipUp, r.wipeAnother, r.mistypeEverywhere, r.loseMajority,

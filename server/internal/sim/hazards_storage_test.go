@@ -30,7 +30,7 @@ func TestZK2845_AnOldLeaderReportsItsLogNotItsTree(t *testing.T) {
 		s.await("a new leader", func() bool { return s.leader() != nil })
 		s.net.heal()
 		s.settle()
-		s.Equal(quorum.SyncTrunc, s.lastSync(s.L).Kind)
+		s.Equal(quorum.SyncTrunc, s.L.lastSync().Kind)
 
 		s.restart(s.L)
 		s.nobodyHas("/p")
@@ -45,8 +45,8 @@ func TestZK1154_AnOrphanInsideTheLeadersRangeIsCut(t *testing.T) {
 		s.start(s.L)
 		s.nobodyHas("/orphan")
 		s.everyoneHas("/later")
-		s.Equal(quorum.SyncTrunc, s.lastSync(s.L).Kind)
-		s.Equal(orphan-1, s.lastSync(s.L).From)
+		s.Equal(quorum.SyncTrunc, s.L.lastSync().Kind)
+		s.Equal(orphan-1, s.L.lastSync().From)
 	})
 }
 
@@ -81,7 +81,7 @@ func TestZK5094_AfterACutTheTreeWaitsForTheLog(t *testing.T) {
 		s.net.sever(leader, s.L, leader, s.L)
 		s.net.heal()
 		s.settle()
-		s.Equal(quorum.SyncDiff, s.lastSync(s.L).Kind, "the cut was durable")
+		s.Equal(quorum.SyncDiff, s.L.lastSync().Kind, "the cut was durable")
 		s.restart(s.L)
 		s.everyoneHas("/later")
 	})
@@ -134,7 +134,7 @@ func TestZK3642_ASnapOutlivesTheLeaderThatSentIt(t *testing.T) {
 			s.stop(s.L)
 		})
 		s.settle()
-		s.Equal(quorum.SyncDiff, s.lastSync(s.A).Kind)
+		s.Equal(quorum.SyncDiff, s.A.lastSync().Kind)
 
 		s.stop(s.A, s.B)
 		s.start(s.A)
@@ -148,7 +148,7 @@ func TestZK2872_AReceivedSnapshotSurvivesAPowerCut(t *testing.T) {
 		s.outrun(s.L)
 		s.start(s.A)
 		s.write(s.A, "/logged-behind-it")
-		s.Equal(quorum.SyncSnap, s.lastSync(s.A).Kind)
+		s.Equal(quorum.SyncSnap, s.A.lastSync().Kind)
 
 		s.stop(s.L, s.A, s.B)
 		s.elect(s.A, s.B)

@@ -88,7 +88,7 @@ func TestZK4394_AProposalOutstandingAtTheJoinCommits(t *testing.T) {
 		s.start(s.A)
 		s.Equal(wire.OK, s.answer(p), "A's NEWLEADER ack counts for it")
 		s.await("A to serve", s.A.serves)
-		s.Equal(p.zxid, s.lastSync(s.A).To)
+		s.Equal(p.zxid, s.A.lastSync().To)
 	})
 }
 
@@ -132,12 +132,12 @@ func TestZK4925_ADiffReceivedCanBePassedOn(t *testing.T) {
 		s.write(s.L, "/first")
 		s.start(s.A)
 		s.settle()
-		s.Positive(s.lastSync(s.A).Entries)
+		s.Positive(s.A.lastSync().Entries)
 
 		s.stop(s.L, s.C, s.D)
 		s.elect(s.A, s.B, s.C)
 		s.everyoneHas("/first")
-		s.Equal(quorum.SyncDiff, s.lastSync(s.B).Kind)
+		s.Equal(quorum.SyncDiff, s.B.lastSync().Kind)
 	}, fiveVoters)
 }
 
@@ -147,13 +147,13 @@ func TestZK2418_2846_NoDiffIsBuiltAcrossASnapshotsGap(t *testing.T) {
 		s.outrun(s.L)
 		s.start(s.A)
 		s.settle()
-		s.Equal(quorum.SyncSnap, s.lastSync(s.A).Kind)
+		s.Equal(quorum.SyncSnap, s.A.lastSync().Kind)
 
 		// A's old log ended where B's does, but it says nothing of what came next.
 		s.stop(s.L, s.A, s.C, s.D)
 		s.elect(s.A, s.B, s.C)
 		s.everyoneHas("/far")
-		s.Equal(quorum.SyncSnap, s.lastSync(s.B).Kind)
+		s.Equal(quorum.SyncSnap, s.B.lastSync().Kind)
 	}, fiveVoters, shortWindow)
 }
 
@@ -175,7 +175,7 @@ func TestZK2355_LastMovesOnlyWithTheData(t *testing.T) {
 
 		s.net.heal()
 		s.nobodyHas("/ephemeral")
-		s.Equal(1, s.lastSync(s.A).Entries)
+		s.Equal(1, s.A.lastSync().Entries)
 	})
 }
 

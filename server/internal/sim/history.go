@@ -15,6 +15,7 @@ type checker struct {
 	epochs  map[uint32]*epoch
 	order   []*epoch            // as they passed L3
 	pledges map[uint32][]zab.ID // by epoch, then by member: whom it promised while intact
+	writes  map[writeID]*call
 	chosen  zab.Zxid
 	*reference
 }
@@ -44,6 +45,7 @@ func newChecker(w *world) *checker {
 		entries:   map[zab.Zxid]*proposal{},
 		epochs:    map[uint32]*epoch{},
 		pledges:   map[uint32][]zab.ID{},
+		writes:    map[writeID]*call{},
 		reference: newReference(),
 	}
 }
@@ -201,6 +203,7 @@ func (c *checker) held(e *epoch, m *member, last zab.Zxid) {
 	}
 	for _, p := range c.path(c.chosen, e.chosen) {
 		c.choose(p.Entry)
+		c.checkWrite()
 	}
 	c.chosen = e.chosen
 }

@@ -119,6 +119,7 @@ func (c *checker) effect(m *member, effect replica.Effect) {
 	if effect.Stream != nil {
 		c.mustBeChosen(m, "streams its tree at", m.replica.Status().Applied)
 	}
+	c.timeHolds(m, effect.Quorum)
 	switch e := effect.Quorum.(type) {
 	case quorum.Send:
 		c.sending(m, e.Message.Body)
@@ -225,6 +226,7 @@ func (c *checker) settled(m *member) {
 	if !m.replica.Listening() {
 		c.w.reached.hit(stoppedListening)
 	}
+	c.w.reached.holds(m, was.Holds, now.Holds)
 	committed := now.Quorum.Committed
 	c.mustBeChosen(m, "has committed", committed)
 	if committed < was.Quorum.Committed || !c.contains(m.view.Last(), committed) ||

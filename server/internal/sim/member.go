@@ -46,6 +46,7 @@ type process struct {
 	store   *store.Store
 	status  replica.Status // as of the last step
 	peers   []zab.Member
+	grace   time.Duration
 
 	tickDue time.Duration
 	roused  bool // by a client, since the last tick
@@ -145,9 +146,10 @@ func (m *member) start() {
 		return
 	}
 	m.w.logf("%v starts", m)
-	p := &process{}
+	p := &process{grace: m.w.drawGrace()}
 	m.process = p
 	cfg := m.config()
+	cfg.ElectionGrace = p.grace
 	disk, recovered, err := m.openStore(cfg)
 	if m.process != p {
 		m.w.reached.hit(crashInRecovery)
@@ -188,6 +190,7 @@ func (m *member) tick() {
 	}
 	m.roused = false
 	m.settle()
+	m.w.check.checkGrace(m)
 }
 
 func (m *member) tickAfter(delay time.Duration) {

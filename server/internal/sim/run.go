@@ -80,6 +80,8 @@ func newRun(seed uint64) *run {
 		flightBytes:     pick(rng, 0, 0, 16, 128, 512),
 		maxCounter:      pick[uint32](rng, 0, 0, 0, 0, 24),
 	}
+	// The longer one is cut to a sixth of the session timeout.
+	s.graces = pick(rng, graces{}, graces{time.Second, time.Second}, graces{time.Second, 2 * tick}, graces{time.Second, 0})
 	if s.dynamic {
 		s.observers, s.spares = min(s.observers, 1), pick(rng, 1, 2)
 		s.membersOnly = rng.IntN(3) == 0
@@ -127,6 +129,7 @@ func (r *run) recover() {
 		m.start()
 	}
 	r.checkNarrow()
+	r.awaitReplies()
 	r.checkMajority()
 	r.mendAll()
 	r.await("every member to serve, and the abandoned sessions to expire", func() bool {

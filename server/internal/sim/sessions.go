@@ -13,10 +13,11 @@ import (
 // checkSession is I12 and I13 on a txn that has just been chosen.
 func (r *reference) checkSession(z zab.Zxid, txn *tree.Txn) {
 	s := r.sessions[txn.Session]
+	_, resumed := txn.Resumed()
 	switch {
-	case txn.Session == 0:
+	case txn.Session == 0, resumed && s != nil && !s.closed:
 		return
-	case txn.Op == wire.OpCreateSession && s == nil:
+	case txn.Op == wire.OpCreateSession && s == nil && !resumed:
 		r.sessions[txn.Session] = &session{}
 		return
 	case txn.Op == wire.OpCreateSession || s == nil || s.closed:

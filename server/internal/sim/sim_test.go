@@ -14,7 +14,7 @@ func TestFixedSeeds(t *testing.T) {
 		require.Nil(t, result.Violation, "for the trace: go run ./server/internal/sim/cmd/sim -start %d -trace", seed)
 		reached.Add(result.Reached)
 	}
-	for _, path := range []string{"DIFF", emptyDiff, "TRUNC", "SNAP", rolledBack, quarantineLeft, reconfigured} {
+	for _, path := range []string{"DIFF", emptyDiff, "TRUNC", "SNAP", rolledBack, quarantineLeft, reconfigured, kept, resubmitted} {
 		require.Positive(t, reached[path], path)
 	}
 }

@@ -195,16 +195,6 @@ func (s *story) expectEverywhere(path string, want bool) {
 	}
 }
 
-// lastSync returns how m was last brought up to date.
-func (s *story) lastSync(m *member) quorum.Sync {
-	for _, r := range slices.Backward(m.reports) {
-		if r.Event == quorum.SyncFinished {
-			return r.Sync
-		}
-	}
-	return quorum.Sync{}
-}
-
 // overhear collects what m sends from now on.
 func (s *story) overhear(m *member) *[]zab.Body {
 	var said []zab.Body

@@ -52,6 +52,9 @@ func (r *run) wander(c *client) {
 	default: // with a write that is still on its way
 		c.conn.lag = r.between(0, 30*time.Millisecond)
 		c.set(r.somePath())
+		if r.oneIn(2) {
+			c.vanish()
+		}
 		c.connect(pick(r.rng, r.members...))
 	}
 }

@@ -31,6 +31,7 @@ type shape struct {
 	jitter            bool // now and then a message or an fsync is very late
 	encode            bool // messages pass through the peer codec
 
+	graces          graces
 	sessionTimeout  time.Duration
 	segmentBytes    int64
 	checkpointBytes int64
@@ -146,7 +147,7 @@ func (w *world) logf(format string, args ...any) {
 
 // Violation is a broken invariant.
 type Violation struct {
-	Invariant string // I1 to I16, "watches", "recovery" or "panic"
+	Invariant string // I1 to I17, "watches", "recovery" or "panic"
 	Detail    string
 }
 
