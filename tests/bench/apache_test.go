@@ -92,6 +92,7 @@ func BenchmarkApache(b *testing.B) {
 	b.Run("start", startUp)
 	b.Run("one", oneMember)
 	b.Run("three", threeMembers)
+	b.Run("elections", elections)
 	b.Run("million", millionNodes)
 }
 

@@ -43,6 +43,17 @@ func kazoo(t *testing.T, script string, args ...string) *exec.Cmd {
 	return exec.Command(python, append([]string{"-u", "-B", filepath.Join("testdata", script)}, args...)...)
 }
 
+func curator(t *testing.T, source string, args ...string) *exec.Cmd {
+	t.Helper()
+	procs.Require(t, "javac", "default-jdk-headless")
+	var jars []string
+	for _, name := range []string{"curator-recipes", "curator-framework", "curator-client", "guava"} {
+		jars = append(jars, procs.Require(t, "/usr/share/java/"+name+".jar", "libcurator-recipes-java"))
+	}
+	flags := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", procs.ClassPath(t, jars...), filepath.Join("testdata", source)}
+	return procs.Java(t, append(flags, args...)...)
+}
+
 // acrossLeaderKill runs a program that stops halfway for the leader to be killed.
 func acrossLeaderKill(t *testing.T, command func(connectString string) *exec.Cmd) {
 	t.Helper()
@@ -60,14 +71,7 @@ func acrossLeaderKill(t *testing.T, command func(connectString string) *exec.Cmd
 
 func TestCurator(t *testing.T) {
 	t.Parallel()
-	procs.Require(t, "javac", "default-jdk-headless")
-	var jars []string
-	for _, name := range []string{"curator-recipes", "curator-framework", "curator-client", "guava"} {
-		jars = append(jars, procs.Require(t, "/usr/share/java/"+name+".jar", "libcurator-recipes-java"))
-	}
-	acrossLeaderKill(t, func(connectString string) *exec.Cmd {
-		return procs.Java(t, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", procs.ClassPath(t, jars...), "testdata/Recipes.java", connectString)
-	})
+	acrossLeaderKill(t, func(connectString string) *exec.Cmd { return curator(t, "Recipes.java", connectString) })
 }
 
 func TestKazoo(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -54,4 +55,7 @@ func TestMetricsAndProbesFollowTheQuorum(t *testing.T) {
 	}
 	procs.Until(t, "the follower to be unready", func() bool { return get(follower, "/readyz") == "503 no quorum of intact voters is in reach\n" })
 	require.Equal(t, "200 live\n", get(follower, "/livez"))
+	procs.Until(t, "the grace to run out", func() bool {
+		return strings.Contains(get(follower, "/metrics"), "\nzkd_election_connections_closed_total 1\n")
+	})
 }

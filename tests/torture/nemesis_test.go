@@ -3,7 +3,10 @@ package torture
 import (
 	"math/rand/v2"
 	"slices"
+	"syscall"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/procs"
 )
@@ -25,6 +28,7 @@ func (n *nemesis) faults() []fault {
 	e := n.ensemble
 	return []fault{
 		{"kill the leader", func() { e.Leader().Kill() }},
+		{"stop the leader with SIGTERM", func() { require.NoError(n.network.t, e.Leader().Stop(syscall.SIGTERM)) }},
 		{"kill a minority", func() {
 			for _, m := range n.shuffled()[:len(e.Members)/2] {
 				m.Kill()

@@ -37,7 +37,7 @@ func round(t *testing.T, seed uint64) {
 	n := &nemesis{random: rand.New(rand.NewPCG(seed, 0)), network: newNetwork(t)}
 	n.ensemble = procs.Start(t, procs.Options{
 		Voters: []int{5, 3}[seed%2],
-		Config: []string{"tickTime=100", "syncLimit=6", "initLimit=50"},
+		Config: []string{"tickTime=100", "syncLimit=6", "initLimit=50", "electionGrace=2000"},
 		Route:  n.network.route,
 	})
 	n.workload = newWorkload(t, n.ensemble)
