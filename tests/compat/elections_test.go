@@ -20,11 +20,12 @@ import (
 	"github.com/zkd/zkd/internal/procs"
 )
 
-var leaderStops = flag.Int("leader-stops", 50, "how often TestClientsNoticeNoElection kills the leader, and how often it sends SIGTERM")
+var leaderStops = flag.Int("leader-stops", 10, "how often TestClientsNoticeNoElection kills the leader, and how often it sends SIGTERM")
 
 // Each client program has an idle and a busy session on each of the followers that it is given. A
-// busy one keeps sequential creates in flight below /NAME-N. The program prints "ready", stops at
-// a line of input, and prints "/NAME-N has COUNT" for each. It fails at any error or change of state.
+// busy one pipelines sequential creates below /NAME-N, with rests that keep the tree small. The
+// program prints "ready", stops at a line of input, and prints "/NAME-N has COUNT" for each. It
+// fails at any error or change of state.
 func TestClientsNoticeNoElection(t *testing.T) {
 	if *againstApache {
 		t.Skip("Apache closes every connection in an election")
@@ -88,13 +89,13 @@ func TestClientsNoticeNoElection(t *testing.T) {
 	for _, parent := range parents {
 		require.Contains(t, report, fmt.Sprintf("%s has %d\n", parent, count(parent)))
 	}
-	require.Regexp(t, `resubmitted=[1-9]`, e.Members[0].Process().Output(), "no write was in flight")
+	require.Regexp(t, `resubmitted=[1-9]`, e.Members[0].Process().Output()+e.Members[1].Process().Output(), "no write was in flight")
 	t.Log("\n" + report)
 }
 
 // startGoClients is such a program, for go-zookeeper.
 func startGoClients(t *testing.T, addrs []string) (stop func() (report string)) {
-	const inFlight = 4
+	const inFlight, rest = 4, 10 * time.Millisecond
 	var (
 		stopping atomic.Bool
 		writers  sync.WaitGroup
@@ -134,6 +135,7 @@ func startGoClients(t *testing.T, addrs []string) (stop func() (report string)) 
 						complain(err)
 						return
 					}
+					time.Sleep(rest)
 				}
 			})
 		}

@@ -14,6 +14,7 @@ import org.apache.zookeeper.CreateMode;
 /** Curator sessions that must notice no election. elections_test.go says what is expected. */
 public class Elections {
   private static final int IN_FLIGHT = 4;
+  private static final int REST_MS = 10;
   private static volatile boolean stopping;
 
   public static void main(String[] addrs) {
@@ -84,6 +85,9 @@ public class Elections {
     Semaphore room = new Semaphore(IN_FLIGHT);
     int sent = 0;
     while (!stopping) {
+      if (sent % IN_FLIGHT == 0) {
+        Thread.sleep(REST_MS);
+      }
       room.acquire();
       String expected = String.format("%s/n%010d", parent, sent++);
       client

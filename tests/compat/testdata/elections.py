@@ -4,14 +4,13 @@ import os
 import sys
 import threading
 import traceback
-from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NoReturn
 
 from kazoo.client import KazooClient
-from kazoo.interfaces import IAsyncResult
 
 IN_FLIGHT = 4
+REST = 0.01
 stopping = threading.Event()
 
 
@@ -29,14 +28,11 @@ def connect(addr: str) -> KazooClient:
 
 
 def keep_creating(client: KazooClient, parent: str) -> str:
-    flight: deque[IAsyncResult] = deque()
     answered = 0
     try:
-        while flight or not stopping.is_set():
-            while len(flight) < IN_FLIGHT and not stopping.is_set():
-                flight.append(client.create_async(parent + "/n", sequence=True))
-            if flight:
-                path = flight.popleft().get()
+        while not stopping.wait(REST):
+            for create in [client.create_async(parent + "/n", sequence=True) for _ in range(IN_FLIGHT)]:
+                path = create.get()
                 assert path == f"{parent}/n{answered:010}", f"create {answered} made {path}"
                 answered += 1
     except Exception:
