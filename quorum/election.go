@@ -99,7 +99,7 @@ func (n *Node) vote() ID {
 		consider(n.cfg.ID, n.progress())
 	}
 	for _, l := range n.links {
-		if l.known && l.notice.Candidate && n.canSupport(l.notice) {
+		if l.known && l.notice.Candidate && n.canSupport(l.notice) && (!n.awaitsHeir() || l.id == n.heir.id) {
 			consider(l.id, progressOf(l.notice))
 		}
 	}

@@ -3,8 +3,8 @@ package quorum
 import "slices"
 
 // heir is the member that this one has just yielded to. Others may hold as much of the history, and
-// outrank it by their ids, so they are asked not to stand. That only steers the nomination, and
-// not for long: an heir that cannot lead costs one heartbeat.
+// outrank it by their ids, so they are asked not to stand, and this member votes for no other. That
+// only steers the nomination, and not for long: an heir that cannot lead costs one heartbeat.
 type heir struct {
 	id    ID
 	ticks int // left for it to win

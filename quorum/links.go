@@ -152,6 +152,9 @@ func (n *Node) onNotice(l *link, notice zab.Notice) {
 	l.notice, l.known, l.foreign, l.stale = notice, true, false, 0
 	n.promises[l.id] = notice.Epochs.Accepted
 	n.settle(notice.Version)
+	if notice.Established {
+		n.heir = heir{} // the election is over
+	}
 	if n.follower != nil && n.follower.leader == l.id && notice.Role != zab.Leading {
 		n.leaveRole("the leader stepped down")
 	}

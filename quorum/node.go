@@ -120,7 +120,6 @@ func (n *Node) flush() {
 		n.follower.flush()
 	}
 	if n.serving {
-		n.heir = heir{}
 		n.anchor()
 	}
 	n.leaveQuarantine()

@@ -75,6 +75,22 @@ func (e *Ensemble) Start() {
 	e.WaitServing()
 }
 
+// FoundWith starts a new ensemble of zkd from a quorum of founders, and then the others. It returns
+// once they all count, where after Start one that came late may still be in quarantine.
+func (e *Ensemble) FoundWith(founders ...*Member) {
+	e.t.Helper()
+	for _, m := range founders {
+		m.Start()
+	}
+	e.WaitServing()
+	e.Start()
+	for _, m := range e.Members {
+		if !slices.Contains(founders, m) {
+			m.Process().WaitOutput("this member has left quarantine")
+		}
+	}
+}
+
 // Add prepares a member whose zoo.cfg lists the others and itself, as that of
 // a joiner does before a reconfig. It does not start it.
 func (e *Ensemble) Add() *Member {

@@ -223,3 +223,21 @@ func TestAnEnsembleGrowsUnderTLS(t *testing.T) {
 	require.Contains(t, []int{2, 3}, e.Leader())
 	require.Equal(t, zktest.Tree{"/a": "1"}, e.DumpMember(4))
 }
+
+func TestElectionGraceKeepsClientsThatTheDefaultCloses(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		harsh, gentle := trio(t, zktest.InMemoryNetwork()), trio(t, zktest.InMemoryNetwork(), zktest.ElectionGrace(time.Second))
+		closed, kept := open(t, harsh, 1), open(t, gentle, 1)
+		for _, e := range []*zktest.Ensemble{harsh, gentle} {
+			e.Elect(2)
+			e.Crash(2)
+		}
+		closed.RequireClosed()
+		kept.create("/a", wire.ModeEphemeral)
+
+		gentle.Crash(3)
+		began := time.Now()
+		kept.RequireClosed()
+		require.InDelta(t, time.Second, time.Since(began), float64(100*time.Millisecond))
+	})
+}

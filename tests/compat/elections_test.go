@@ -32,7 +32,8 @@ func TestClientsNoticeNoElection(t *testing.T) {
 	}
 	t.Parallel()
 	// The longer grace keeps a busy machine from using it up. It is a sixth of the sessions' 30 s.
-	e := procs.Start(t, procs.Options{Voters: 3, Flags: []string{superFlag}, Config: []string{"electionGrace=5000"}})
+	e := procs.New(t, procs.Options{Voters: 3, Flags: []string{superFlag}, Config: []string{"electionGrace=5000"}})
+	e.FoundWith(e.Members[1:]...)
 	leader, followers := e.Members[2], e.Addrs()[:2]
 	// The leadership always goes back to the member without clients. So each follower also keeps
 	// them as it becomes the leader, and as it is deposed.

@@ -14,9 +14,10 @@ import (
 
 func TestHandoversOnRequestAndOnSIGTERM(t *testing.T) {
 	t.Parallel()
-	e := procs.Start(t, procs.Options{Voters: 3, Config: []string{
+	e := procs.New(t, procs.Options{Voters: 3, Config: []string{
 		"electionGrace=20000", "DigestAuthenticationProvider.superDigest=super:D/InIHSb7yEEbrWz8b9l71RjZJU=",
 	}})
+	e.FoundWith(e.Members[:2]...)
 	home := e.Members[1]
 	handOver := func(args ...string) string {
 		output, err := procs.Command(t, append([]string{"handover", "--server", home.Addr, "--timeout", "90s"}, args...)...).CombinedOutput()

@@ -20,11 +20,7 @@ func TestClientsAreKeptOnlyUnderNewLeaders(t *testing.T) {
 		Flags: []string{"-Dzookeeper.DigestAuthenticationProvider.superDigest=super:D/InIHSb7yEEbrWz8b9l71RjZJU="}})
 	old, a, b := e.Members[0], e.Members[1], e.Members[2]
 	old.Wrap = first(t)
-	a.Start()
-	b.Start()
-	e.WaitServing()
-	e.Start()
-	old.Process().WaitOutput("this member has left quarantine")
+	e.FoundWith(a, b)
 	handOver := func(to *procs.Member) (string, error) {
 		output, err := procs.Command(t, "handover", "--server", old.Addr, "--auth", "digest:super:test", "--timeout", "90s", fmt.Sprint(to.ID)).CombinedOutput()
 		e.WaitServing()
@@ -50,6 +46,7 @@ func TestClientsAreKeptOnlyUnderNewLeaders(t *testing.T) {
 		require.NoError(t, err, output)
 		kept.Expect(wire.OK, write)
 	}
+	kept.Expect(wire.OK, wiretest.OnPath(wire.OpSync, "/")) // behind a's ack, so that a is the best follower
 	require.NoError(t, b.Stop(syscall.SIGTERM))
 	kept.Expect(wire.OK, write)
 	e.Start()
