@@ -43,7 +43,7 @@ func TestDefaultsAreApaches(t *testing.T) {
 		DataDir: ".", ClientAddr: "0.0.0.0:2181",
 		TickTime: 3 * time.Second, InitLimit: 10, SyncLimit: 5,
 		MinSessionTimeout: 6 * time.Second, MaxSessionTimeout: time.Minute,
-		ElectionGrace: 2 * time.Second, // zkd's own
+		ElectionGrace:   2 * time.Second, // zkd's own
 		MaxConnsPerAddr: 60, MaxFrameSize: 1048575, ContainerCheckInterval: time.Minute, SnapshotsKept: 3,
 	}}, mustLoad(t, standalone+"minSessionTimeout=-1\nadmin.enableServer=false\naudit.enable=false", "", nil))
 }
