@@ -51,9 +51,9 @@ func withSweep(o procs.Options, everyMs int) procs.Options {
 }
 
 // untimed describes servers that do nothing of their own accord, so that even
-// their zxids can be compared.
+// their zxids can be compared. With an electionGrace each resume would take one.
 func untimed(program procs.Program, voters int) procs.Options {
-	return withSweep(options(program, voters,
+	return withSweep(options(program, voters, "electionGrace=0",
 		fmt.Sprint("minSessionTimeout=", minTimeoutMs), fmt.Sprint("maxSessionTimeout=", maxTimeoutMs)), maxTimeoutMs)
 }
 
