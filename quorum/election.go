@@ -109,7 +109,7 @@ func (n *Node) vote() ID {
 // isCandidate reports whether a quorum could elect us. A member that could
 // not win does not stand, so it cannot draw votes from one that could. (E3)
 func (n *Node) isCandidate() bool {
-	if n.abstaining || n.standingBack > 0 || n.standsBack() || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
+	if n.abstaining || n.standingBack > 0 || n.makesWay() || !n.isVoter(n.cfg.ID) || !n.isIntact(n.cfg.ID) {
 		return false
 	}
 	if restored := n.epochs.Provisional && n.newestMembership().Ensemble == 0; restored && n.mayHaveGrown() {

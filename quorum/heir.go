@@ -19,7 +19,7 @@ func (l *leader) nameHeir() {
 
 func (n *Node) awaitsHeir() bool { return n.heir.ticks > 0 && n.isIntact(n.heir.id) }
 
-// standsBack reports whether this member, or a peer, has yielded to another that has yet to win.
-func (n *Node) standsBack() bool {
-	return n.awaitsHeir() || slices.ContainsFunc(n.links, func(l *link) bool { return l.known && l.notice.StandBack })
+// makesWay reports whether this member, or a peer, has yielded to another that has yet to win.
+func (n *Node) makesWay() bool {
+	return n.awaitsHeir() || slices.ContainsFunc(n.links, func(l *link) bool { return l.known && l.notice.MakeWay })
 }

@@ -105,7 +105,7 @@ func (n *Node) announce() {
 	due := slices.ContainsFunc(n.links, func(l *link) bool { return l.quiet >= n.cfg.HeartbeatTicks })
 	for _, l := range n.links {
 		notice.CountsYou, notice.RefusesYou = n.isCounted(l.id), n.refuses(l.id)
-		notice.StandBack = n.awaitsHeir() && l.id != n.heir.id
+		notice.MakeWay = n.awaitsHeir() && l.id != n.heir.id
 		notice.YourBid, notice.Steps = l.notice.Bid, 0
 		if n.follower != nil && n.follower.leader == l.id {
 			notice.Steps = n.follower.shown

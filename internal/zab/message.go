@@ -49,7 +49,7 @@ type Notice struct {
 	Steps      uint64 // to its leader: a count that rises while it receives or stores what it was sent
 	Bid        uint64 // numbers its tries at leading, from one
 	YourBid    uint64 // the receiver's Bid, as last heard
-	StandBack  bool   // it has just yielded to another member, so the receiver should not stand
+	MakeWay    bool   // it has just yielded to another member, so the receiver should not stand
 }
 
 // FollowerInfo asks to follow, and gives the highest epoch that the sender has promised.

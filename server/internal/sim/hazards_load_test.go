@@ -74,7 +74,7 @@ func TestASlowSteadySyncIsSentOnce(t *testing.T) {
 				s.stop(s.A)
 				s.answer(s.burst(s.L, 20))
 				s.joinSlowly(s.A)
-				s.Equal(kind, s.lastSync(s.A).Kind)
+				s.Equal(kind, s.A.lastSync().Kind)
 			}, func(s *shape) { s.windowBytes = windowBytes })
 		})
 	}
