@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zkd/zkd/internal/wire"
+	"github.com/zkd/zkd/quorum"
 	"github.com/zkd/zkd/server/internal/store"
 )
 
@@ -215,6 +216,11 @@ func (w *world) agreed() bool {
 	for _, member := range leader.status.Quorum.Membership.Members {
 		m := w.member(member.ID)
 		if !m.serves() || !m.intact() || m.status.Quorum.Leader != leader.id || m.status.Applied != w.check.chosen {
+			return false
+		}
+		// Over a slow link, the news that it has left quarantine may be far behind.
+		counted := func(f quorum.Follower) bool { return f.ID == m.id && f.Intact }
+		if m != leader && !slices.ContainsFunc(leader.status.Quorum.Followers, counted) {
 			return false
 		}
 	}
