@@ -6,7 +6,8 @@ import "github.com/zkd/zkd/internal/zab"
 // call, and all that the present leader had proposed by then. It logs nothing: the leader
 // instead hears from a quorum, after the request has reached it, that it has not
 // been deposed. Notes sent before it are delivered first. One that reaches a leader after
-// it has stopped taking proposals ends with a [Halt] instead.
+// [Node.HandOver] ends with a [Halt] instead, as does one that reaches a leader with
+// [Config].Pledge after it has stopped taking proposals for any reason.
 func (n *Node) Barrier(token uint64) {
 	switch {
 	case !n.serving:
@@ -27,11 +28,8 @@ type barrier struct {
 // confirmBarriers sends one probe for all new barriers, and answers those whose probe a quorum
 // has answered. Without the probe, a leader that was deposed and has not noticed would vouch
 // for a history that lacks its successor's writes.
-//
-// A retiring leader takes on no new barrier. Its application can no longer log what the notes
-// ahead of one asked for, and the barrier would pass for word that it had.
 func (l *leader) confirmBarriers() {
-	if count := len(l.unconfirmed); count > 0 && l.unconfirmed[count-1].round == 0 && !l.retiring {
+	if count := len(l.unconfirmed); count > 0 && l.unconfirmed[count-1].round == 0 && l.takesBarriers() {
 		l.round++
 		for i := count - 1; i >= 0 && l.unconfirmed[i].round == 0; i-- {
 			l.unconfirmed[i].round, l.unconfirmed[i].last = l.round, l.log.end()
@@ -59,6 +57,11 @@ func (l *leader) confirmBarriers() {
 	}
 	l.waiting.release(l.Node)
 }
+
+// takesBarriers is false once a pledged leader retires. Its application can no longer log what the
+// notes ahead of a barrier asked for, and the barrier would pass for word that it had. After a
+// handover, a barrier is the way to wait for the successor.
+func (l *leader) takesBarriers() bool { return !l.handsOver && (!l.retiring || !l.cfg.Pledge) }
 
 // probeLatecomer covers a learner that synced after the probe had gone. The
 // quorum may depend on it by now.

@@ -101,3 +101,23 @@ func TestNotesKeepTheirOrder(t *testing.T) {
 	require.Equal(t, []Deliver{{From: 1, Notes: [][]byte{[]byte("a"), []byte("b")}}}, effects[Deliver](m3))
 	require.Equal(t, []Deliver{{From: 3, Notes: [][]byte{[]byte("c")}}}, effects[Deliver](m1))
 }
+
+func TestYieldLeavesTheElectionOpen(t *testing.T) {
+	c, m1, _, m3 := three(t)
+	m1.Abstain(true)
+	m3.Yield(1)
+	c.settle()
+	require.NotNil(t, c.leader(), "no tick is needed")
+}
+
+func TestOnlyAPledgedLeaderLeavesBarriersOpenAsItRetires(t *testing.T) {
+	for pledge, passed := range map[bool]int{false: 1, true: 0} {
+		c := running(t, Config{Members: voters(1, 2, 3), Pledge: pledge})
+		c.member(1).diskHeld = true
+		c.write("a")
+		c.member(3).Yield(1)
+		c.member(2).Barrier(7)
+		c.settle()
+		require.Len(t, effects[Passed](c.member(2)), passed)
+	}
+}

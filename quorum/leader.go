@@ -26,6 +26,7 @@ type leader struct {
 
 	retiring  bool // it takes no more proposals
 	successor ID
+	handsOver bool // the successor is to win the election too: see heir
 
 	unconfirmed []barrier
 	round       uint64  // of the latest probe
@@ -204,7 +205,7 @@ func (l *leader) supports(id ID) bool {
 }
 
 // Yield makes a leader refuse further proposals, and step down once successor
-// holds its whole history. For the next HeartbeatTicks, no other member stands for election.
+// holds its whole history.
 func (n *Node) Yield(successor ID) {
 	if n.leader != nil {
 		n.leader.retiring, n.leader.successor = true, successor

@@ -45,10 +45,13 @@ func (r *Replica) Drained() bool { return len(r.conns.all) == 0 }
 func (r *Replica) HandOver() zab.ID {
 	successor := bestOf(r.successors())
 	if successor != zab.Nobody {
-		r.node.Yield(successor)
+		r.node.HandOver(successor)
 	}
 	return successor
 }
+
+// HandOverTo is HandOver to a given member, whether or not that one could lead.
+func (r *Replica) HandOverTo(successor zab.ID) { r.node.HandOver(successor) }
 
 // successors returns the followers that could lead: intact voters that have synced.
 func (r *Replica) successors() []quorum.Follower {
@@ -92,7 +95,7 @@ func (r *Replica) handOverOnRequest(at slot, w writeNote, named string, origin t
 	successor, code := r.judgeHandover(w.caller, named)
 	r.propose(r.lead.planner.Answer(at.zxid, at.ms(), w.caller.Session, w.op, code), origin, w.xid)
 	if code == wire.OK {
-		r.node.Yield(successor)
+		r.node.HandOver(successor)
 	}
 }
 

@@ -92,9 +92,9 @@ func TestTheSuperUserMovesTheLeadership(t *testing.T) {
 }
 
 func TestASuccessorThatCannotLeadCostsOneHeartbeat(t *testing.T) {
-	c, m1, _, leader := three(t)
-	m1.Abstain(true)
-	leader.Yield(m1.id)
+	c, _, m2, leader := three(t)
+	m2.Abstain(true)
+	require.Equal(t, m2.id, leader.HandOver())
 	c.settle()
 	require.False(t, leader.Status().Serving)
 	c.tick(2)
@@ -151,4 +151,17 @@ func TestAMemberWithoutAGraceHoldsNobody(t *testing.T) {
 	c.crash(leader)
 	require.True(t, client.closed)
 	require.Zero(t, m1.Status().Holds)
+}
+
+func TestASuccessorThatIsStoppingTooCostsNoClientItsConnection(t *testing.T) {
+	const tick, heartbeatTicks = 50 * time.Millisecond, 40 // as in zkd serve
+	c := running(t, 5, withGrace, func(cfg *Config) { cfg.Quorum.HeartbeatTicks, cfg.Quorum.SilenceTicks = heartbeatTicks, 200 })
+	client, successor, leader := c.members[0].connect(), c.members[3], c.members[4]
+	successor.Drain()
+	leader.Drain()
+	require.Equal(t, successor.id, leader.HandOver())
+	for c.settle(); !c.members[0].Status().Serving; c.tick(1) {
+		c.now = c.now.Add(tick)
+	}
+	require.False(t, client.closed)
 }

@@ -30,17 +30,18 @@ func (n openNote) act(r *Replica, from zab.ID) {
 // the client's later requests.
 func (n resumeNote) act(r *Replica, from zab.ID) {
 	at, ok := r.nextSlot()
-	if !ok {
+	mustLog := r.cfg.ElectionGrace > 0
+	if r.lead == nil || mustLog && !ok {
 		return // and the barrier behind this note never passes
 	}
 	if session, live := r.lead.planner.Session(n.session); !live || !hasPassword(session, n.password) {
 		return
 	}
 	owner := tree.Origin{Member: from, Conn: n.conn}
-	r.lead.grant(n.session, n.timeout, at.now, owner)
+	r.lead.grant(n.session, n.timeout, r.cfg.Now(), owner)
 	// The next leader will not know the owner, so members that hold connections learn it from the log.
 	// The client is welcomed only after a barrier, and so after this has committed. (H5)
-	if r.cfg.ElectionGrace > 0 {
+	if mustLog {
 		txn := r.lead.planner.ResumeSession(at.zxid, at.ms(), n.session, owner)
 		r.propose(txn, txn.Origin, 0)
 	}

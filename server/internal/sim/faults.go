@@ -291,7 +291,7 @@ func (r *run) freeze(m *member) {
 
 func (r *run) handOver(m *member) {
 	if m.leads() && !m.paused {
-		m.replica.Yield(r.other(m).id)
+		pick(r.rng, m.replica.Yield, m.replica.HandOverTo)(r.other(m).id)
 		m.settle()
 	}
 }

@@ -220,7 +220,7 @@ func TestARetiringLeaderWelcomesNoResumeThatItCannotLog(t *testing.T) {
 		s.settle()
 		s.B.holdDisk()
 		s.write(s.L, "/for-B-to-wait-on")
-		s.L.replica.Yield(s.B.id)
+		s.L.replica.HandOverTo(s.B.id)
 		c.vanish()
 		c.connect(s.L)
 		s.runFor(2 * tick)
