@@ -83,6 +83,8 @@ func (s *Server) Err() error { return s.node.Err() }
 // longer Serving. It answers every request that it has taken, and never applies
 // one that it has not. A leader hands over to its best follower. If ctx ends
 // first, the server is closed all the same, and the error wraps that of ctx.
+// A connection that is not kept through an election meanwhile loses its replies,
+// as at any other time: see [Config].ElectionGrace.
 func (s *Server) Shutdown(ctx context.Context) error { return s.node.Shutdown(ctx) }
 
 // Close stops the server and returns once its goroutines, sockets and files are

@@ -100,3 +100,40 @@ func TestShutdownEndsWithItsContext(t *testing.T) {
 		<-s.Done()
 	})
 }
+
+func TestALeaderThatCannotKeepItsClientsAnswersThemBeforeItHandsOver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		network := &memnet.Network{}
+		base := server.Config{Members: make([]server.Member, 2), DialPeer: network.DialContext}
+		configs := make([]server.Config, len(base.Members))
+		for i := range configs {
+			listener, err := network.Listen("127.0.0.1:0")
+			require.NoError(t, err)
+			base.ID, base.PeerListener = int64(i+1), listener
+			base.Members[i] = server.Member{ID: base.ID, Host: "127.0.0.1", PeerPort: listener.Addr().(*net.TCPAddr).Port, ElectionPort: 1}
+			configs[i] = base
+		}
+		startBubbled(t, network, configs[0])
+		leader := serving(t, startBubbled(t, network, configs[1]))
+		require.Equal(t, server.ModeLeader, leader.Status().Mode)
+		socket, err := network.DialContext(t.Context(), "tcp", leader.ClientAddr().String())
+		require.NoError(t, err)
+		slow := open(t, wiretest.Wrap(t, socket))
+		slow.Expect(wire.OK, wiretest.Create("/large", string(make([]byte, 1<<19)), wire.ModePersistent))
+		const reads = 8
+		// The sync keeps the reads back until all are taken.
+		slow.Send(append([]wire.Part{wiretest.OnPath(wire.OpSync, "/")}, slices.Repeat([]wire.Part{wiretest.Read(wire.OpGetData, "/large")}, reads)...)...)
+		synctest.Wait()
+
+		ended := make(chan error)
+		go func() { ended <- leader.Shutdown(t.Context()) }()
+		time.Sleep(3 * time.Second)
+		answered := 0
+		for _, ok := slow.Next(); ok; _, ok = slow.Next() {
+			answered++
+		}
+		slow.Close()
+		require.NoError(t, <-ended)
+		require.Equal(t, 1+reads, answered)
+	})
+}

@@ -17,8 +17,12 @@ const stepPatience = time.Second
 func (m *Member) Drain(ctx context.Context) bool {
 	m.Adjust((*replica.Replica).Drain)
 	m.ports.closeToClients()
-	// A leader serves its own clients first, since without an ElectionGrace it could not keep them.
-	m.awaitBriefly(ctx, m.replica.Drained)
+	// A leader serves its own clients first. Only if it can keep them may a slow one be left for later.
+	if m.cfg.Replica.ElectionGrace > 0 {
+		m.awaitBriefly(ctx, m.replica.Drained)
+	} else if !m.await(ctx, m.replica.Drained) {
+		return false
+	}
 	successor := zab.Nobody
 	m.Adjust(func(r *replica.Replica) { successor = r.HandOver() })
 	if successor != zab.Nobody {
