@@ -2,9 +2,12 @@ package zktest_test
 
 import (
 	"net"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/go-zookeeper/zk"
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
@@ -240,4 +243,56 @@ func TestElectionGraceKeepsClientsThatTheDefaultCloses(t *testing.T) {
 		kept.RequireClosed()
 		require.InDelta(t, time.Second, time.Since(began), float64(100*time.Millisecond))
 	})
+}
+
+// go-zookeeper hangs up two thirds of its timeout after it last heard anything, which is when its
+// next ping falls due. So it survives only if the ping that was held is answered.
+func TestAStockClientsPingIsAnsweredAfterTheHold(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		const timeout = 12 * time.Second
+		const pingInterval, margin = timeout / 3, timeout / 24
+		e := trio(t, zktest.InMemoryNetwork(), zktest.ElectionGrace(timeout))
+		var read, written atomic.Int64
+		conn, events, err := zk.Connect([]string{e.Addr(2)}, timeout, zk.WithLogger(quiet{}),
+			zk.WithDialer(func(network, addr string, limit time.Duration) (net.Conn, error) {
+				socket, err := e.Dial(network, addr, limit)
+				return metered{socket, &read, &written}, err
+			}))
+		require.NoError(t, err)
+		defer idle()
+		defer conn.Close()
+		for (<-events).State != zk.StateHasSession {
+		}
+
+		time.Sleep(pingInterval - margin)
+		e.Crash(1, 3)
+		read.Store(0)
+		written.Store(0)
+		time.Sleep(2 * margin)
+		require.Positive(t, written.Load(), "no ping fell inside the hold")
+		require.Zero(t, read.Load())
+
+		e.Restart(3)
+		e.Settle()
+		synctest.Wait()
+		require.Positive(t, read.Load())
+		time.Sleep(2 * timeout)
+		require.Empty(t, events)
+	})
+}
+
+type metered struct {
+	net.Conn
+	read, written *atomic.Int64
+}
+
+func (m metered) Read(b []byte) (int, error) {
+	n, err := m.Conn.Read(b)
+	m.read.Add(int64(n))
+	return n, err
+}
+
+func (m metered) Write(b []byte) (int, error) {
+	m.written.Add(int64(len(b)))
+	return m.Conn.Write(b)
 }
