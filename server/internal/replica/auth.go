@@ -79,7 +79,7 @@ func (r *Replica) stepSASL(c *Conn, q request) {
 func (c *Conn) replySASL(xid int32, code wire.Code, token []byte) {
 	frame := wire.AppendBuffer(wire.BeginReply(nil), token)
 	wire.FinishReply(frame, xid, 0, code)
-	c.out.Send(frame)
+	c.send(frame)
 }
 
 func (r *Replica) lacksLogin(c *Conn) bool { return r.cfg.RequireSASL && !c.loggedIn }

@@ -97,6 +97,10 @@ type connTable struct {
 	byID      map[uint64]*Conn
 	bySession map[int64]*Conn
 	lastID    uint64
+
+	// latestResume is the last connection to ask for a session, unless the log has since moved that
+	// session elsewhere. Only its handshake is repeated after a hold.
+	latestResume map[int64]*Conn
 }
 
 // each visits the connections, which visit may close.
@@ -130,6 +134,9 @@ func (r *Replica) Hangup(c *Conn) {
 	delete(t.byID, c.id)
 	if t.bySession[c.session] == c {
 		delete(t.bySession, c.session)
+	}
+	if t.latestResume[c.hello.Session] == c {
+		delete(t.latestResume, c.hello.Session)
 	}
 	if c.held {
 		r.holding.Closed++

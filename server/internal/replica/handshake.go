@@ -18,6 +18,9 @@ func (r *Replica) handshake(c *Conn, frame []byte) {
 	}
 	c.hello, c.state = hello, awaitingQuorum
 	c.timeout = min(max(millis(hello.TimeoutMs), r.cfg.MinSessionTimeout), r.cfg.MaxSessionTimeout)
+	if hello.Session != 0 {
+		r.conns.latestResume[hello.Session] = c
+	}
 	r.admit(c)
 }
 

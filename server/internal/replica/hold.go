@@ -23,8 +23,7 @@ type holding struct {
 	Holds
 	epoch uint32 // in which it last served, or zero if the clients of that epoch cannot be kept
 
-	diff    *heldDiff
-	resumes map[int64]bool // the sessions that the diff moved, from its replay until the release
+	diff *heldDiff
 }
 
 // heldDiff is what a sync has brought, and held clients have yet to hear of.
@@ -90,7 +89,6 @@ func (r *Replica) settle(e quorum.Serve) {
 		h.epoch = 0
 	}
 	r.reviewHeld()
-	h.resumes = map[int64]bool{}
 	r.replayDiff()
 	h.epoch = 0
 	if e.PledgedSince != 0 && r.cfg.ElectionGrace > 0 {
@@ -115,14 +113,14 @@ func (r *Replica) releaseHeld() {
 		case !c.held:
 		case c.state != awaitingLeader:
 			r.release(c)
-		case c.session == 0 && r.holding.resumes[c.hello.Session]:
+		case c.hello.Session != 0 && r.conns.latestResume[c.hello.Session] != c:
 			r.Hangup(c) // its client may have given it up, and got through elsewhere
 		default:
 			c.held, c.state = false, awaitingQuorum // to be admitted anew
 			r.holding.Kept++
 		}
 	})
-	r.holding.resumes = nil
+	r.reportHeard() // the next tick may not come before the next election
 }
 
 // release goes on with a session's requests. A write that is still unanswered is not in the history,
@@ -169,12 +167,15 @@ func (n keptNote) act(r *Replica, from zab.ID) {
 // closed, so that it is never held: its client may have found a write missing, and made it
 // again. (H5)
 func (r *Replica) resumed(session int64, to tree.Origin) {
-	if r.holding.resumes != nil {
-		r.holding.resumes[session] = true
-	}
 	if c := r.conns.byID[to.Conn]; c != nil && to.Member == r.cfg.Quorum.ID && c.hello.Session == session {
 		r.assign(c, session)
-	} else if older := r.conns.bySession[session]; older != nil {
+		if r.conns.latestResume[session] == nil {
+			r.conns.latestResume[session] = c
+		}
+		return
+	}
+	delete(r.conns.latestResume, session)
+	if older := r.conns.bySession[session]; older != nil {
 		r.Hangup(older)
 	}
 }

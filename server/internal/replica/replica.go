@@ -98,7 +98,7 @@ func New(cfg Config, disk store.Recovered) (*Replica, error) {
 		applied:     disk.Snapshot,
 		watches:     watch.NewTable(cfg.Rules.ACL),
 		leader:      zab.Nobody,
-		conns:       connTable{byID: map[uint64]*Conn{}, bySession: map[int64]*Conn{}},
+		conns:       connTable{byID: map[uint64]*Conn{}, bySession: map[int64]*Conn{}, latestResume: map[int64]*Conn{}},
 		checkpoints: checkpoints{newest: disk.Snapshot, newestBytes: disk.SnapshotBytes},
 		codec:       tree.NewCodec(),
 	}, nil
