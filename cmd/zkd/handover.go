@@ -74,12 +74,11 @@ func (t *cliTool) handOver(cmd *cobra.Command, args []string) error {
 // askToYield returns once the election is over, since a leader that yields answers no sync.
 func (t *cliTool) askToYield(ctx context.Context, path string) error {
 	switch err := t.zk.Delete(ctx, path, client.AnyVersion); {
-	case errors.Is(err, client.ErrNoAuth):
-		return fmt.Errorf("only the super user may move the leadership: give its login with --auth or $%s", remote.AuthVariable)
 	case errors.Is(err, client.ErrBadArguments):
 		return errors.New("no such follower could take over: a successor must be a voter that has synced with the leader, and is not quarantined")
 	case errors.Is(err, client.ErrNoNode):
-		return errors.New("the leader cannot hand over: it is Apache's server, or an older release of zkd")
+		return fmt.Errorf("only the super user may move the leadership: give its login with --auth or $%s. "+
+			"If you did, the leader is Apache's server or an older release of zkd, and cannot hand over", remote.AuthVariable)
 	case err != nil:
 		return err
 	}

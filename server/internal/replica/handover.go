@@ -76,8 +76,9 @@ func bestOf(followers []quorum.Follower) zab.ID {
 // asksForHandover reports whether a write is an operator's request that the leader make way, and
 // returns the id that it names, if any. No opcode is free for that, so it is a delete of
 // [wire.HandoverPath], or of an id below it. A node that really has that path is deleted as usual.
+// To anyone but the super user it is a node that does not exist.
 func (r *Replica) asksForHandover(w writeNote) (named string, asks bool) {
-	if w.op != wire.OpDelete {
+	if w.op != wire.OpDelete || !slices.ContainsFunc(w.caller.Identities, isSuper) {
 		return "", false
 	}
 	in := wire.NewReader(w.body)
@@ -92,17 +93,16 @@ func (r *Replica) asksForHandover(w writeNote) (named string, asks bool) {
 // handOverOnRequest logs the answer first. A leader commits all that it has proposed before it
 // steps down, so the request is never submitted again to the successor.
 func (r *Replica) handOverOnRequest(at slot, w writeNote, named string, origin tree.Origin) {
-	successor, code := r.judgeHandover(w.caller, named)
+	successor, code := r.judgeHandover(named)
 	r.propose(r.lead.planner.Answer(at.zxid, at.ms(), w.caller.Session, w.op, code), origin, w.xid)
 	if code == wire.OK {
 		r.node.HandOver(successor)
 	}
 }
 
-func (r *Replica) judgeHandover(caller tree.Caller, named string) (zab.ID, wire.Code) {
-	if !slices.ContainsFunc(caller.Identities, func(i acl.Identity) bool { return i.Scheme == acl.SchemeSuper }) {
-		return zab.Nobody, wire.NoAuth
-	}
+func isSuper(i acl.Identity) bool { return i.Scheme == acl.SchemeSuper }
+
+func (r *Replica) judgeHandover(named string) (zab.ID, wire.Code) {
 	isNamed := func(id zab.ID) bool { return named == strconv.FormatInt(int64(id), 10) }
 	if isNamed(r.cfg.Quorum.ID) {
 		return zab.Nobody, wire.NodeExists // it leads already

@@ -72,7 +72,7 @@ func TestALeaderHandsOverToTheFollowerWithTheMost(t *testing.T) {
 func TestTheSuperUserMovesTheLeadership(t *testing.T) {
 	c, m1, m2, m3 := three(t, withGrace, withSuperUser)
 	operator := m2.connect()
-	require.Equal(t, wire.NoAuth, operator.do(remove(wire.HandoverPath)))
+	require.Equal(t, wire.NoNode, operator.do(remove(wire.HandoverPath)))
 	require.Equal(t, wire.OK, operator.do(login("super:secret")))
 	for suffix, want := range map[string]wire.Code{"/3": wire.NodeExists, "/4": wire.BadArguments, "/x": wire.BadArguments, "s": wire.NoNode} {
 		require.Equal(t, want, operator.do(remove(wire.HandoverPath+suffix)), suffix)
@@ -108,7 +108,7 @@ func TestAWriteSubmittedAgainGainsNoLaterLogin(t *testing.T) {
 	client.send(remove(wire.HandoverPath), login("super:secret"))
 	require.Equal(t, wire.OK, client.reply().Code)
 	c.crash(leader)
-	require.Equal(t, wire.NoAuth, client.reply().Code)
+	require.Equal(t, wire.NoNode, client.reply().Code)
 }
 
 func TestAKeptConnectionKeepsTheTimeoutOfItsResume(t *testing.T) {
