@@ -137,3 +137,21 @@ func TestALeaderThatCannotKeepItsClientsAnswersThemBeforeItHandsOver(t *testing.
 		require.Equal(t, 1+reads, answered)
 	})
 }
+
+type countingListener struct {
+	net.Listener
+	closes atomic.Int32
+}
+
+func (l *countingListener) Close() error {
+	l.closes.Add(1)
+	return l.Listener.Close()
+}
+
+func TestAnEmbeddersListenersAreClosedOnce(t *testing.T) {
+	c := ensemble(t, 3, server.Config{})[0]
+	clients, peers := &countingListener{Listener: listen(t)}, &countingListener{Listener: c.PeerListener}
+	c.ClientListener, c.PeerListener = clients, peers
+	require.NoError(t, start(t, c).Shutdown(t.Context()))
+	require.Equal(t, []int32{1, 1}, []int32{clients.closes.Load(), peers.closes.Load()})
+}

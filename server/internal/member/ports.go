@@ -21,8 +21,23 @@ type ports struct {
 }
 
 func (p *ports) adopt(cfg *Config) {
-	p.client, p.secure, p.peer = cfg.Client.Listener, cfg.Secure.Listener, cfg.Peer.Listener
+	p.client, p.secure, p.peer = closingOnce(cfg.Client.Listener), closingOnce(cfg.Secure.Listener), closingOnce(cfg.Peer.Listener)
 	p.self, _ = zab.Membership{Members: cfg.Replica.Quorum.Members}.Find(cfg.Replica.Quorum.ID)
+}
+
+// onceListener is an embedder's listener, which may not bear the second Close of a stop in stages.
+type onceListener struct {
+	net.Listener
+	close func() error
+}
+
+func (l *onceListener) Close() error { return l.close() }
+
+func closingOnce(l net.Listener) net.Listener {
+	if l == nil {
+		return nil
+	}
+	return &onceListener{l, sync.OnceValue(l.Close)}
 }
 
 func (p *ports) close() { p.closeEach(&p.client, &p.secure, &p.peer) }

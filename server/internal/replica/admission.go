@@ -3,6 +3,7 @@ package replica
 import (
 	"slices"
 
+	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/server/internal/tree"
 )
 
@@ -10,6 +11,7 @@ import (
 // the links or the disks, and what keeps sessions and members alive goes ahead of it.
 type waitingWrite struct {
 	conn *Conn
+	op   wire.Op
 	note []byte
 }
 
@@ -27,7 +29,7 @@ func (r *Replica) submit(c *Conn, q *request) {
 	}
 	switch {
 	case len(r.waiting) > 0 || !r.node.HasRoom():
-		r.waiting = append(r.waiting, waitingWrite{c, w.encode()})
+		r.waiting = append(r.waiting, waitingWrite{c, q.Op, w.encode()})
 	case r.lead != nil:
 		w.act(r, r.leader)
 	default:
@@ -51,9 +53,12 @@ func (r *Replica) sendWaiting() (sent bool) {
 
 // reviewWaiting runs once a tick. A client that we keep waiting counts as heard, since its
 // connection may not be read meanwhile. The writes of one that has gone are dropped, all together
-// so that none is left behind a gap: no limit on connections counts them any more.
+// so that none is left behind a gap: no limit on connections counts them any more. Its close
+// stays, since clients do not wait long for that answer, and its locks should go now.
 func (r *Replica) reviewWaiting() {
-	r.waiting = slices.DeleteFunc(r.waiting, func(w waitingWrite) bool { return w.conn.state == closed })
+	r.waiting = slices.DeleteFunc(r.waiting, func(w waitingWrite) bool {
+		return w.conn.state == closed && w.op != wire.OpCloseSession
+	})
 	for _, w := range r.waiting {
 		w.conn.markHeard()
 	}

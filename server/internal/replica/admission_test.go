@@ -25,3 +25,16 @@ func TestANewWriteGoesBehindThoseThatWait(t *testing.T) {
 	second.send(create("/a/b/c"))
 	require.Equal(t, wire.OK, second.reply().Code, "the write of its parent was overtaken")
 }
+
+func TestACloseThatWaitsOutlivesItsConnection(t *testing.T) {
+	m := standalone(t, func(cfg *Config) { cfg.Quorum.FlightBytes = 1 })
+	busy, leaving := m.connect(), m.connect()
+	m.diskHeld = true
+	busy.send(create("/a"))
+	leaving.send(closeSession())
+	m.Hangup(leaving.conn)
+	m.c.tick(1)
+	m.diskHeld = false
+	m.c.settle()
+	require.Zero(t, m.dial(leaving.resumption()).greeted().welcome.Session, "its ephemerals would last a whole timeout")
+}

@@ -46,6 +46,21 @@ func TestOfTwoHeldHandshakesTheLaterGetsTheSession(t *testing.T) {
 	require.Equal(t, wire.OK, latest.greeted().do(create("/a")))
 }
 
+func TestOfTwoHandshakesDuringAnElectionTheLaterGetsTheSession(t *testing.T) {
+	c, m1, m2, leader := three(t, withGrace)
+	first, bystander := m2.connect(), m1.connect()
+	m2.deaf = true
+	c.crash(leader)
+	givenUp, latest := m1.dial(first.resumption()), m1.dial(first.resumption())
+	m1.Hangup(bystander.conn)
+
+	m2.deaf = false
+	c.settle()
+	require.False(t, latest.closed)
+	require.True(t, givenUp.closed)
+	require.Equal(t, wire.OK, latest.greeted().do(create("/a")))
+}
+
 func TestWithoutAGraceARetiringLeaderStillMovesSessions(t *testing.T) {
 	_, m1, m2, leader := three(t)
 	first := leader.connect()

@@ -1,6 +1,9 @@
 package replica
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
@@ -14,7 +17,10 @@ func (r *Replica) serve(e quorum.Serve) {
 		r.startLeading(e.Unlogged)
 	}
 	r.releaseHeld()
-	r.conns.each(r.admit)
+	// In order of arrival, so that of two that ask for one session the later keeps it.
+	for _, c := range slices.SortedFunc(slices.Values(r.conns.all), func(a, b *Conn) int { return cmp.Compare(a.id, b.id) }) {
+		r.admit(c)
+	}
 }
 
 // halt holds or drops every client that was admitted: what became of their
