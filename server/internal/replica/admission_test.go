@@ -6,22 +6,24 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/zkd/zkd/internal/wire"
-	"github.com/zkd/zkd/quorum"
 )
 
 func TestANewWriteGoesBehindThoseThatWait(t *testing.T) {
-	m := standalone(t, func(cfg *Config) { cfg.Quorum.FlightBytes = 1 })
+	c, m, _, _ := three(t, func(cfg *Config) { cfg.Quorum.FlightBytes = 1 })
 	first, second := m.connect(), m.connect()
-	m.diskHeld = true
+	m.deaf = true
 	first.send(create("/a"), create("/a/b"))
-	m.c.settle()
+	c.settle()
 	require.Equal(t, 1, m.Status().Waiting)
 
-	// The disk makes room, and a request comes before the replica has used it.
-	result, err := m.store.Perform(m.writing, func(quorum.Append) error { return nil })
-	require.NoError(t, err)
-	m.writing, m.diskHeld = nil, false
-	m.Written(result)
+	// The leader makes room, and a request comes before the replica has used it.
+	for !m.node.HasRoom() {
+		c.settle()
+		require.NotEmpty(t, m.inbox)
+		m.Receive(m.inbox[0].from, m.inbox[0].message)
+		m.inbox = m.inbox[1:]
+	}
+	m.deaf = false
 	second.send(create("/a/b/c"))
 	require.Equal(t, wire.OK, second.reply().Code, "the write of its parent was overtaken")
 }

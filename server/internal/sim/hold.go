@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zkd/zkd/internal/wire"
 	"github.com/zkd/zkd/internal/zab"
 	"github.com/zkd/zkd/quorum"
 	"github.com/zkd/zkd/server/internal/replica"
@@ -29,9 +30,12 @@ type writeID struct {
 	xid     int32
 }
 
-// sentWrite links a write to the one before it on its connection.
+// sentWrite links a write to the one before it on its connection. A close may pass writes that
+// were dropped with their connection: to everyone else, that is an expiry.
 func (c *checker) sentWrite(conn *connection, q *call) {
-	q.previous, conn.lastWrite = conn.lastWrite, q
+	if q.op != wire.OpCloseSession {
+		q.previous, conn.lastWrite = conn.lastWrite, q
+	}
 	c.writes[writeID{conn.client.session, q.xid}] = q
 }
 
