@@ -318,3 +318,12 @@ func TestALinkThatKeepsBreakingKeepsNoDeadSessionAlive(t *testing.T) {
 		s.nobodyHas("/lock")
 	}, withGrace, shortSessions)
 }
+
+// A member can die in the very step that schedules its next one, as when the power fails while it drains.
+func TestNothingIsScheduledForADeadMember(t *testing.T) {
+	tell(t, func(s *story) {
+		s.stop(s.A)
+		s.A.later(0, func() { t.Error("it ran without a process") })
+		s.runFor(tick)
+	})
+}

@@ -203,7 +203,7 @@ func (m *member) later(delay time.Duration, run func()) {
 	p := m.process
 	m.w.after(delay, func() {
 		switch {
-		case m.process != p:
+		case p == nil || m.process != p:
 		case p.paused:
 			p.deferred = append(p.deferred, run)
 		default:
