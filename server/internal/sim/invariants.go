@@ -31,7 +31,7 @@ func (c *checker) started(m *member, recovered *store.Recovered) {
 		return
 	case m.damaged:
 		c.startedAfterHarm(m, recovered)
-	case c.losesStanding(m.view.Epochs, recovered):
+	case c.losesStanding(&m.view, recovered):
 		violate("recovery", "%v quarantined itself after a mere crash: %v", m, recovered.Damage)
 	}
 	c.diskChanged(m)
@@ -41,15 +41,24 @@ func (c *checker) started(m *member, recovered *store.Recovered) {
 	}
 }
 
-// losesStanding allows for a founder that missed the epoch in which the history began.
-func (c *checker) losesStanding(was zab.Epochs, now *store.Recovered) bool {
-	if was.Standing != zab.Intact || now.Epochs.Standing == zab.Intact {
+// losesStanding allows for a founder that the history began without.
+func (c *checker) losesStanding(was, now *store.Recovered) bool {
+	if was.Epochs.Standing != zab.Intact || now.Epochs.Standing == zab.Intact {
 		return false
 	}
 	// A power cut may tear the second copy of the very epochs that say so.
 	lostData := slices.ContainsFunc(now.Damage, func(err error) bool { return !strings.Contains(err.Error(), "epochs.b is damaged") })
-	cameLate := was.Provisional && !lostData && (c.chosen == 0 || was.Current < c.path(0, c.chosen)[0].Zxid.Epoch())
-	return !cameLate
+	return lostData || !was.Epochs.Provisional || !c.beganWithout(was)
+}
+
+// beganWithout reports whether a disk missed the epoch in which the history began, or has
+// since synced with a leader that had none of it and tried to begin another.
+func (c *checker) beganWithout(disk *store.Recovered) bool {
+	if c.chosen == 0 {
+		return true
+	}
+	began := c.path(0, c.chosen)[0].Zxid.Epoch()
+	return disk.Epochs.Current < began || disk.Epochs.Current > began && disk.Last() == 0
 }
 
 // diskChanged reads a member's disk anew, and checks I2, I3, I5, I7 and I9 on it.
@@ -61,12 +70,12 @@ func (c *checker) diskChanged(m *member) {
 	if err != nil {
 		violate("recovery", "a power cut would leave %v unable to start: %v", m, err)
 	}
+	if c.losesStanding(&m.view, &view) {
+		violate("I3", "a power cut would leave %v damaged: %v", m, view.Damage)
+	}
 	was, epochs, last := m.view.Epochs, view.Epochs, view.Last()
 	m.view, m.viewVersion = view, m.disk.Version()
 
-	if c.losesStanding(was, &view) {
-		violate("I3", "a power cut would leave %v damaged: %v", m, view.Damage)
-	}
 	if last != 0 && c.entries[last] == nil || len(view.Entries) > 0 && view.Entries[0].Prev != view.Snapshot {
 		violate("I3", "%v's log, from %v to %v, is no part of any history", m, view.Snapshot, last)
 	}
