@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/zkd/zkd/internal/procs"
 )
@@ -204,6 +205,8 @@ func millionNodes(b *testing.B) {
 	inTurn := func(name string, rounds int, measure func(procs.Program, *cluster, *procs.Member) float64) {
 		compare("a million znodes: "+name, rounds, func(p procs.Program) float64 {
 			m := clusters[p].Members[0]
+			// Apache leaves its snapshots unsynced. The kernel would write them in the other's turn, and stall its log.
+			unix.Sync()
 			m.Resume()
 			defer m.Pause()
 			return measure(p, clusters[p], m)
