@@ -14,7 +14,7 @@ type Node struct {
 	// These follow the disk, never lead it.
 	epochs    Epochs
 	last      Zxid // the end of the durable log
-	committed Zxid // known to be chosen, and durable here
+	committed Zxid // the commit point: known to be chosen, and durable here
 	applied   Zxid // above committed while the application is tentative
 
 	// These include writes that are still queued.
@@ -203,7 +203,7 @@ func (n *Node) leaveRole(reason string) {
 	}
 	// A follower applied its diff before acknowledging NEWLEADER, but UPTODATE never came, so
 	// those entries may not be chosen. The next leader may lack them and have them cut from
-	// the log. Left in the application, they would be writes that no other member has, shown
+	// the log. Left in the application, they would be writes that the ensemble dropped, shown
 	// to clients and stored in snapshots. So the application goes back to the commit point.
 	// The log keeps them, since the old leader may have counted our ack: if they were chosen
 	// after all, they are applied again.

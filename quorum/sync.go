@@ -134,8 +134,8 @@ func (f *follower) onNewLeader(m zab.NewLeader) error {
 		return err
 	}
 	f.expect, f.pledgedSince = expectProposals, m.PledgedSince
-	// The log is synced first, and the epoch stored second. Elections compare the current
-	// epoch before the log, so storing it claims that we hold the epoch's whole starting
+	// The diff is made durable first, and only then is the epoch stored as current. Elections
+	// compare that before the log, so storing it claims that we hold the epoch's whole starting
 	// history. In the other order, a crash between the two would leave that claim beside a
 	// short log. We would beat members that hold more, and as leader cut committed entries
 	// from their logs. In this order a crash leaves a full log under an old epoch, which
