@@ -44,6 +44,7 @@ type connection struct {
 }
 
 type call struct {
+	conn    *connection
 	xid     int32
 	op      wire.Op
 	path    string
@@ -96,7 +97,7 @@ func (c *client) lose() {
 
 func (c *client) call(op wire.Op, path string, watch bool, body []byte) *call {
 	c.lastXid++
-	q := &call{xid: c.lastXid, op: op, path: path, watch: watch, exposed: c.w.check.exposed}
+	q := &call{conn: c.conn, xid: c.lastXid, op: op, path: path, watch: watch, exposed: c.w.check.exposed}
 	c.w.logf("%s asks #%d %v %s", c.name, q.xid, op, path)
 	c.conn.pending = append(c.conn.pending, q)
 	if op.IsWrite() || op == wire.OpCloseSession {

@@ -30,12 +30,9 @@ type writeID struct {
 	xid     int32
 }
 
-// sentWrite links a write to the one before it on its connection. A close may pass writes that
-// were dropped with their connection: to everyone else, that is an expiry.
+// sentWrite links a write to the one before it on its connection.
 func (c *checker) sentWrite(conn *connection, q *call) {
-	if q.op != wire.OpCloseSession {
-		q.previous, conn.lastWrite = conn.lastWrite, q
-	}
+	q.previous, conn.lastWrite = conn.lastWrite, q
 	c.writes[writeID{conn.client.session, q.xid}] = q
 }
 
@@ -43,13 +40,19 @@ func (c *checker) sentWrite(conn *connection, q *call) {
 func (c *checker) checkWrite() {
 	switch q := c.writes[writeID{c.txn.Session, c.txn.Xid}]; {
 	case q == nil:
-	case q.previous != nil && !q.previous.chosen:
+	case q.previous != nil && !q.previous.chosen && !q.isAbandonedClose():
 		violate("I17", "write #%d of session %x is chosen, though #%d before it was dropped", q.xid, c.txn.Session, q.previous.xid)
 	case q.untaken:
 		violate("I17", "write #%d of session %x is chosen, though it reached a member that was stopping", q.xid, c.txn.Session)
 	default:
 		q.chosen = true
 	}
+}
+
+// isAbandonedClose reports whether a close has outlived its connection. It may then pass the
+// writes that were dropped with it: to everyone else, that is an expiry.
+func (q *call) isAbandonedClose() bool {
+	return q.op == wire.OpCloseSession && q.conn.client.conn != q.conn
 }
 
 // connectionsTo visits the connections on which a client has a session with m.
