@@ -72,6 +72,8 @@ func TestClientsCannotTakeTheLogsDescriptors(t *testing.T) {
 func TestRunningOutOfDescriptorsLosesNothing(t *testing.T) {
 	m := startConfined(t, "-n 64")
 	s := open(t, m)
+	// A new member stores its ensemble's id once it serves, and opens files for that. This write queues behind it.
+	s.Expect(wire.OK, Mkdir("/settled"))
 	require.NoError(t, unix.Prlimit(m.Process().Pid(), unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 3, Max: 3}, nil))
 	Dial(t, m.Addr)
 	m.Process().WaitOutput("cannot accept connections")
